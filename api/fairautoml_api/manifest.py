@@ -1,0 +1,63 @@
+"""Reads a manifest as kubectl does, so that the CLI and the API server treat one file alike."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.nodes import ScalarNode
+
+from . import KIND
+from .errors import JobError
+from .resource import FairAutoMLJob, validate
+from .status import Reason
+
+
+class _KubectlConstructor(SafeConstructor):
+    """kubectl reads YAML 1.1 into JSON: dates and 12:30 stay text, and 1.0 is a whole number."""
+
+    def construct_number(self, node: ScalarNode) -> object:
+        if ":" in node.value:
+            return node.value
+        if str(node.tag).endswith("int"):
+            return self.construct_yaml_int(node)
+        number = self.construct_yaml_float(node)
+        return int(number) if number.is_integer() else number
+
+
+_KubectlConstructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+_KubectlConstructor.add_constructor("tag:yaml.org,2002:int", _KubectlConstructor.construct_number)
+_KubectlConstructor.add_constructor("tag:yaml.org,2002:float", _KubectlConstructor.construct_number)
+
+
+def read_manifest(path: Path) -> FairAutoMLJob:
+    """The one FairAutoMLJob in a file, which may hold other resources too."""
+    documents = _read_documents(path)
+    jobs = [document for document in documents if isinstance(document, dict) and document.get("kind") == KIND]
+    if len(jobs) != 1:
+        raise JobError(Reason.INVALID_SPEC, f"{path} must hold one resource of kind {KIND}, but holds {len(jobs)}.")
+    return validate(FairAutoMLJob, _without_nulls(jobs[0]))
+
+
+def _read_documents(path: Path) -> list[Any]:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _KubectlConstructor
+    try:
+        with warnings.catch_warnings(action="ignore"):  # ruamel frowns on 5e-2, which kubectl takes
+            yaml.version = (1, 1)
+            return list(yaml.load_all(path.read_bytes()))
+    except OSError as error:
+        raise JobError(Reason.INVALID_SPEC, f"Cannot read the manifest {path}: {error.strerror}.") from None
+    except YAMLError as error:
+        # The error's own text quotes the line, which may be a Secret's.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        cause = str(getattr(error, "problem", None) or getattr(error, "reason", "")).split(" with value")[0]
+        raise JobError(Reason.INVALID_SPEC, f"{path} is not valid YAML{where}: {cause}.") from None
+
+
+def _without_nulls(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: _without_nulls(value) for key, value in node.items() if value is not None}
+    return [_without_nulls(item) for item in node] if isinstance(node, list) else node

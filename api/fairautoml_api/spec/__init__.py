@@ -1,0 +1,21 @@
+"""What a user asks for. Defaults live here and not in the CRD, so an upgrade changes no stored spec."""
+
+from .data import DataSpec, S3Spec, SplitSpec
+from .fairness import ConstraintSpec, FairnessSpec, GroupingSpec
+from .job import JobSpec, Task
+from .placement import PodSpec, RegistrySpec
+from .search import SearchSpec
+
+__all__ = [
+    "ConstraintSpec",
+    "DataSpec",
+    "FairnessSpec",
+    "GroupingSpec",
+    "JobSpec",
+    "PodSpec",
+    "RegistrySpec",
+    "S3Spec",
+    "SearchSpec",
+    "SplitSpec",
+    "Task",
+]

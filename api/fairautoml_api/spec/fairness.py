@@ -1,0 +1,144 @@
+"""`spec.fairness`: who is compared, by which metric, and how far apart they may be."""
+
+import re
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..base import BuiltInOrExtension, IntOrString, Rule, SpecModel, Text, is_extension
+
+RATE_METRICS = ("DemographicParity", "EqualizedOdds", "EqualOpportunity", "FalsePositiveRateParity")
+METRICS = (*RATE_METRICS, "BoundedGroupLoss")
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+
+
+class ConstraintSpec(SpecModel):
+    name: Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")] | None = None
+    """The name in status, tags and metric labels. By default it is made from the metric and the attributes."""
+    attributes: Annotated[list[Text], Field(min_length=1, max_length=8)]
+    """The columns whose values form the groups. Several mean their intersections."""
+    metric: Annotated[str, BuiltInOrExtension(METRICS)]
+    """DemographicParity compares selection rates, EqualOpportunity true positive rates, FalsePositiveRateParity
+    false positive rates, and EqualizedOdds both of those. BoundedGroupLoss caps each group's loss. A name with a dot
+    is an extension's."""
+    max_difference: Fraction | None = None
+    """The largest gap allowed between any two groups."""
+    min_ratio: Fraction | None = None
+    """The least that the lowest group's rate may be, as a share of the highest; 0.8 is the four-fifths rule."""
+    max_loss: Annotated[float, Field(gt=0)] | None = None
+    """The highest loss allowed in any group: its error rate, or for regression its MSE or MAE, as in search.loss."""
+    unconstrained_groups: Annotated[list[IntOrString], Field(max_length=256)] = []
+    """Groups that are reported but not held to the limit: a value of an attribute, or an intersection such as
+    "Female & Other"."""
+
+    rules = (
+        Rule(
+            "",
+            "set exactly one of maxDifference, minRatio and maxLoss",
+            "[has(self.maxDifference), has(self.minRatio), has(self.maxLoss)].exists_one(given, given)",
+            lambda c: [c.max_difference, c.min_ratio, c.max_loss].count(None) == 2,
+        ),
+        Rule(
+            "metric",
+            "BoundedGroupLoss takes maxLoss; the other metrics take maxDifference or minRatio",
+            "self.metric.contains('.') || (self.metric == 'BoundedGroupLoss') == has(self.maxLoss)",
+            lambda c: is_extension(c.metric) or (c.metric == "BoundedGroupLoss") == (c.max_loss is not None),
+        ),
+        Rule(
+            "attributes",
+            "must not name a column twice",
+            "self.attributes.all(a, self.attributes.exists_one(b, a == b))",
+            lambda c: len(set(c.attributes)) == len(c.attributes),
+        ),
+    )
+
+
+class MergeSpec(SpecModel):
+    name: Text
+    """The name of the merged group."""
+    values: Annotated[list[IntOrString], Field(min_length=1, max_length=256)]
+    """The attribute's values that belong to it."""
+
+
+class GroupingSpec(SpecModel):
+    attribute: Text
+    """The column, as a constraint names it."""
+    bins: Annotated[list[float], Field(min_length=1, max_length=64)] | None = None
+    """Rising cut points for a numeric attribute: [25, 60] gives "under 25", "25 to under 60" and "60 and over"."""
+    merge: Annotated[list[MergeSpec], Field(min_length=1, max_length=64)] | None = None
+    """Values that count as one group."""
+    rest: Text | None = None
+    """The name of one group for all values that merge does not list. Without it, each stays a group of its own."""
+
+    rules = (
+        Rule(
+            "",
+            "set exactly one of bins and merge",
+            "has(self.bins) != has(self.merge)",
+            lambda grouping: (grouping.bins is None) != (grouping.merge is None),
+        ),
+        Rule(
+            "bins",
+            "must rise",
+            "!has(self.bins) || self.bins.isSorted() && self.bins.all(a, self.bins.exists_one(b, a == b))",
+            lambda grouping: all(low < high for low, high in pairwise(grouping.bins or [])),
+        ),
+        Rule(
+            "rest",
+            "needs merge",
+            "!has(self.rest) || has(self.merge)",
+            lambda grouping: grouping.rest is None or grouping.merge,
+        ),
+    )
+
+
+class FairnessSpec(SpecModel):
+    constraints: Annotated[list[ConstraintSpec], Field(min_length=1, max_length=16)]
+    """The limits that the model must meet, all at once."""
+    groups: Annotated[list[GroupingSpec], Field(max_length=16)] = []
+    """Bins or merged groups for attributes whose raw values should not be the groups."""
+    minimum_verdict: Literal["Passed", "Confirmed", "Inconclusive"] = "Passed"
+    """The weakest verdict that is registered. On the audit rows, Confirmed means that the whole 95% interval is
+    within the limit, Passed that the measured value is, and Inconclusive that only part of the interval is."""
+    margin: Literal["Auto", "None"] = "Auto"
+    """Auto aims inside the limit, so that the audit usually passes. None aims at the limit."""
+    attributes_at_prediction: Literal["Forbid", "Allow"] = "Forbid"
+    """Whether a mitigation may read the attributes when the model predicts. They are never ordinary features."""
+    allow_many_blanks: bool = False
+    """Acknowledges that over 20% of the rows have a blank attribute, so that no constraint covers them."""
+
+    rules = (
+        Rule(
+            "constraints",
+            "names must differ",
+            "self.constraints.all(a, !has(a.name) || self.constraints.exists_one(b, has(b.name) && a.name == b.name))",
+            lambda f: all(sum(a.name == b.name for b in f.constraints) == 1 for a in f.constraints if a.name),
+        ),
+        Rule(
+            "groups",
+            "each entry must be the only one for its attribute, and a constraint must name that attribute",
+            "!has(self.groups) || self.groups.all(g, self.groups.exists_one(h, g.attribute == h.attribute)"
+            " && self.constraints.exists(c, g.attribute in c.attributes))",
+            lambda f: len({g.attribute for g in f.groups} & set(f.attributes)) == len(f.groups),
+        ),
+    )
+
+    @property
+    def attributes(self) -> list[str]:
+        return list(dict.fromkeys(name for constraint in self.constraints for name in constraint.attributes))
+
+    def constraint_names(self) -> list[str]:
+        """Each constraint's own name, or one made for it that no other has."""
+        taken = {constraint.name for constraint in self.constraints}
+        names = []
+        for constraint in self.constraints:
+            name = constraint.name
+            if name is None:
+                words = " ".join([re.sub(r"(?<=[a-z])(?=[A-Z])", " ", constraint.metric), *constraint.attributes])
+                stem = re.sub(r"[^a-z0-9]+", "-", words.lower())[:60].strip("-")
+                candidates = [stem, *(f"{stem}-{count}" for count in range(2, len(self.constraints) + 1))]
+                name = next(candidate for candidate in candidates if candidate not in taken)
+                taken.add(name)
+            names.append(name)
+        return names

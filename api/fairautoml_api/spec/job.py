@@ -1,0 +1,116 @@
+"""The whole spec, and the combinations of its parts that cannot work."""
+
+from typing import Literal
+
+from ..base import IntOrString, Rule, SpecModel, is_extension
+from .data import DataSpec
+from .fairness import RATE_METRICS, FairnessSpec
+from .placement import PodSpec, RegistrySpec
+from .search import SearchSpec
+
+Task = Literal["BinaryClassification", "MulticlassClassification", "Regression"]
+
+_TASK = "self.?task.orValue('BinaryClassification')"
+_LOSS = "self.?search.?loss.orValue('Auto')"
+_MITIGATION = "self.?search.?mitigation.orValue('Auto')"
+# The API server loses a string's maxLength through orValue, and then takes `contains` to be too costly.
+_MITIGATION_IS_EXTENSION = "self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.')"
+_READS_GROUPS = ["GroupThresholds", "DisparateImpactRepair"]
+_CONSTRAINTS = "self.fairness.constraints"
+
+_TASK_RULES = (
+    Rule(
+        "fairness.constraints",
+        "Regression has no rates to compare: use metric BoundedGroupLoss",
+        f"{_TASK} != 'Regression' || {_CONSTRAINTS}.all(c, !(c.metric in {list(RATE_METRICS)}))",
+        lambda s: s.task != "Regression" or all(c.metric not in RATE_METRICS for c in s.fairness.constraints),
+    ),
+    Rule(
+        "search.loss",
+        "Regression takes MSE or MAE; classification takes Error, BalancedError or OneMinusF1",
+        f"{_LOSS} == 'Auto' || ({_TASK} == 'Regression') == ({_LOSS} in ['MSE', 'MAE'])",
+        lambda s: s.search.loss == "Auto" or (s.task == "Regression") == (s.search.loss in ("MSE", "MAE")),
+    ),
+    Rule(
+        "data",
+        "Regression has no labels: remove positiveLabel and favorableLabel",
+        f"{_TASK} != 'Regression' || !has(self.data.positiveLabel) && !has(self.data.favorableLabel)",
+        lambda s: s.task != "Regression" or (s.data.positive_label is None and s.data.favorable_label is None),
+    ),
+    Rule(
+        "fairness.constraints",
+        "the target cannot be an attribute",
+        f"{_CONSTRAINTS}.all(c, !(self.data.target in c.attributes))",
+        lambda s: s.data.target not in s.fairness.attributes,
+    ),
+)
+
+_MITIGATION_RULES = (
+    Rule(
+        "search.mitigation",
+        "this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow,"
+        " or use ExponentiatedGradient",
+        f"!({_MITIGATION} in {_READS_GROUPS}) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'",
+        lambda s: s.search.mitigation not in _READS_GROUPS or s.fairness.attributes_at_prediction == "Allow",
+    ),
+    Rule(
+        "search.mitigation",
+        "this method takes one constraint; ExponentiatedGradient takes several",
+        f"!({_MITIGATION} in {_READS_GROUPS}) || size({_CONSTRAINTS}) == 1",
+        lambda s: s.search.mitigation not in _READS_GROUPS or len(s.fairness.constraints) == 1,
+    ),
+    Rule(
+        "search.mitigation",
+        "GroupThresholds takes only maxDifference; ExponentiatedGradient takes minRatio and maxLoss too",
+        f"{_MITIGATION} != 'GroupThresholds' || {_CONSTRAINTS}.all(c, has(c.maxDifference))",
+        lambda s: s.search.mitigation != "GroupThresholds" or all(c.max_difference for c in s.fairness.constraints),
+    ),
+    Rule(
+        "search.mitigation",
+        "GroupThresholds takes only a binary task under Error or BalancedError; ExponentiatedGradient takes any",
+        f"{_MITIGATION} != 'GroupThresholds' || {_TASK} == 'BinaryClassification' && {_LOSS} != 'OneMinusF1'",
+        lambda s: (
+            s.search.mitigation != "GroupThresholds"
+            or (s.task == "BinaryClassification" and s.search.loss != "OneMinusF1")
+        ),
+    ),
+    Rule(
+        "search.mitigation",
+        "DisparateImpactRepair aims only at DemographicParity; ExponentiatedGradient takes the other metrics",
+        f"{_MITIGATION} != 'DisparateImpactRepair' || {_CONSTRAINTS}.all(c, c.metric == 'DemographicParity')",
+        lambda s: (
+            s.search.mitigation != "DisparateImpactRepair"
+            or all(c.metric == "DemographicParity" for c in s.fairness.constraints)
+        ),
+    ),
+    Rule(
+        "fairness.constraints",
+        "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation",
+        f"{_CONSTRAINTS}.all(c, !c.metric.contains('.')) || {_MITIGATION_IS_EXTENSION}"
+        " || self.?search.?strategy.orValue('') == 'Never'",
+        lambda s: (
+            not any(is_extension(c.metric) for c in s.fairness.constraints)
+            or is_extension(s.search.mitigation)
+            or s.search.strategy == "Never"
+        ),
+    ),
+)
+
+
+class JobSpec(SpecModel):
+    task: Task = "BinaryClassification"
+    """What kind of target the model predicts."""
+    data: DataSpec
+    """The table to learn from."""
+    fairness: FairnessSpec
+    """What the model must meet on rows that it has never seen."""
+    search: SearchSpec = SearchSpec()
+    """How long to search, and over what."""
+    registry: RegistrySpec = RegistrySpec()
+    """Where in MLflow the model goes."""
+    pod: PodSpec = PodSpec()
+    """The trainer's pod. Ignored outside a cluster."""
+    rerun_token: IntOrString | None = None
+    """A new value asks for a new search on the same inputs."""
+
+    rules = _TASK_RULES + _MITIGATION_RULES

@@ -1,0 +1,67 @@
+"""`spec.search`: how the budget is spent."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..base import BuiltInOrExtension, Rule, Seed, SpecModel
+
+MITIGATIONS = ("Auto", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair")
+LEARNERS = ("XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear")
+SEARCHERS = ("Auto", "CFO", "BlendSearch", "Optuna")
+_UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
+
+
+class SearchSpec(SpecModel):
+    budget: Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,6}(\.[0-9]+)?[hms])+$")] = "5m"
+    """Wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it."""
+    loss: Literal["Auto", "Error", "BalancedError", "OneMinusF1", "MSE", "MAE"] = "Auto"
+    """What the search minimises. Auto is MSE for regression, BalancedError when the rarest label is under 15% of the
+    rows, and otherwise Error (1 - accuracy). Under Auto, a retraining keeps the loss that its model last used."""
+    strategy: Literal["Adaptive", "Always", "Never", "AsHyperparameter", "PostHoc"] = "Adaptive"
+    """When a configuration is mitigated: when that looks the cheaper way to improve (Adaptive), Always, Never, as
+    the searcher chooses (AsHyperparameter), or in the second half of the budget (PostHoc). Never also keeps the
+    attributes out of training."""
+    mitigation: Annotated[str, BuiltInOrExtension(MITIGATIONS)] = "Auto"
+    """How a model is made fairer: ExponentiatedGradient (which Auto means), GridSearch, GroupThresholds,
+    DisparateImpactRepair or an extension's name."""
+    learners: Annotated[list[Annotated[str, BuiltInOrExtension(LEARNERS)]], Field(min_length=1, max_length=16)] = [
+        "XGBoost"
+    ]
+    """The kinds of model to try: XGBoost, LightGBM, RandomForest, ExtraTrees, Linear or an extension's name."""
+    searcher: Annotated[str, BuiltInOrExtension(SEARCHERS)] = "Auto"
+    """What proposes configurations: CFO (which Auto means), BlendSearch, Optuna or an extension's name."""
+    start: Literal["Auto", "LowCost"] = "Auto"
+    """Auto starts each learner from a configuration that is usually good, LowCost from FLAML's cheapest."""
+    seed: Seed = 0
+    """Seeds the searcher and the learners. It moves no row between sets."""
+    max_trials: Annotated[int, Field(ge=1)] | None = None
+    """Ends the search after this many trials, mitigations included, even if budget is left."""
+    parallelism: Annotated[int, Field(ge=1, le=256)] | None = None
+    """How many trials run at once. By default, the CPUs that the process may use: in a pod, its CPU limit."""
+
+    rules = (
+        Rule(
+            "budget",
+            "must be at least 1s",
+            "!has(self.budget) || duration(self.budget) >= duration('1s')",
+            lambda search: search.budget_seconds >= 1,
+        ),
+        Rule(
+            "learners",
+            "must not name a learner twice",
+            "!has(self.learners) || self.learners.all(a, self.learners.exists_one(b, a == b))",
+            lambda search: len(set(search.learners)) == len(search.learners),
+        ),
+        Rule(
+            "mitigation",
+            "strategy Never runs no mitigation: remove this field, or use strategy Adaptive",
+            "self.?strategy.orValue('') != 'Never' || self.?mitigation.orValue('Auto') == 'Auto'",
+            lambda search: search.strategy != "Never" or search.mitigation == "Auto",
+        ),
+    )
+
+    @property
+    def budget_seconds(self) -> float:
+        return sum(float(count) * _UNIT_SECONDS[unit] for count, unit in re.findall(r"([0-9.]+)([hms])", self.budget))

@@ -1,0 +1,185 @@
+"""What a run reports: an `Outcome` from the trainer, which the operator extends to the resource's `Status`."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import ConfigDict
+
+from .base import Model
+
+Verdict = Literal["Confirmed", "Passed", "Inconclusive", "Failed"]
+VERDICTS: tuple[Verdict, ...] = ("Confirmed", "Passed", "Inconclusive", "Failed")
+Phase = Literal["Pending", "Running", "Suspended", "Succeeded", "Failed"]
+
+EXIT_RETRY, EXIT_BAD_INPUT, EXIT_NO_MODEL = 1, 2, 3
+TERMINATION_MESSAGE_BYTES = 4096
+
+
+class Reason(StrEnum):
+    """Why a run ended, with the trainer's exit code for it."""
+
+    exit_code: int
+
+    def __new__(cls, name: str, exit_code: int) -> Self:
+        member = str.__new__(cls, name)
+        member._value_, member.exit_code = name, exit_code
+        return member
+
+    REGISTERED = "Registered", 0
+    UNCHANGED = "Unchanged", 0
+    NO_FAIR_MODEL = "NoFairModel", EXIT_NO_MODEL
+    NO_USEFUL_MODEL = "NoUsefulModel", EXIT_NO_MODEL
+    AUDIT_FAILED = "AuditFailed", EXIT_NO_MODEL
+    INVALID_SPEC = "InvalidSpec", EXIT_BAD_INPUT
+    INVALID_DATA = "InvalidData", EXIT_BAD_INPUT
+    DATA_NOT_FOUND = "DataNotFound", EXIT_BAD_INPUT
+    COLUMN_NOT_FOUND = "ColumnNotFound", EXIT_BAD_INPUT
+    LABEL_NOT_FOUND = "LabelNotFound", EXIT_BAD_INPUT
+    GROUP_TOO_SMALL = "GroupTooSmall", EXIT_BAD_INPUT
+    LIMIT_NOT_MEASURABLE = "LimitNotMeasurable", EXIT_BAD_INPUT
+    ACCESS_DENIED = "AccessDenied", EXIT_RETRY
+    STORAGE_UNAVAILABLE = "StorageUnavailable", EXIT_RETRY
+    REGISTRY_UNAVAILABLE = "RegistryUnavailable", EXIT_RETRY
+    TRIALS_FAILED = "TrialsFailed", EXIT_RETRY
+    INTERRUPTED = "Interrupted", EXIT_RETRY
+    INTERNAL_ERROR = "InternalError", EXIT_RETRY
+
+
+class StatusModel(Model):
+    model_config = ConfigDict(validate_by_name=True)
+
+
+class ModelRef(StatusModel):
+    uri: str
+    """Where MLflow loads the audited model from, registered or not."""
+    name: str
+    """The registered model's name."""
+    version: str | None = None
+    """The version, if the model was registered."""
+
+
+class ConstraintResult(StatusModel):
+    name: str
+    """The constraint's name."""
+    value: float
+    """The gap, ratio or worst group's loss on the audit rows."""
+    lower: float
+    """The lower end of the value's 95% interval."""
+    upper: float
+    """The upper end of the value's 95% interval."""
+    max_difference: float | None = None
+    """The limit, if it is a difference."""
+    min_ratio: float | None = None
+    """The limit, if it is a ratio."""
+    max_loss: float | None = None
+    """The limit, if it is a loss."""
+    verdict: Verdict
+    """How the value and its interval stand to the limit."""
+
+    @property
+    def limit(self) -> float:
+        return next(limit for limit in (self.max_difference, self.min_ratio, self.max_loss) if limit is not None)
+
+
+class Trials(StatusModel):
+    search: int = 0
+    """Trials without mitigation."""
+    mitigation: int = 0
+    """Trials with mitigation."""
+
+
+class Spend(StatusModel):
+    search_seconds: float = 0
+    """Worker-seconds in trials without mitigation."""
+    effective_mitigation_seconds: float = 0
+    """Worker-seconds in mitigations that gave the best fair model so far."""
+    wasted_mitigation_seconds: float = 0
+    """Worker-seconds in the other mitigations, stopped ones included."""
+
+
+class Outcome(StatusModel):
+    phase: Phase = "Pending"
+    """Where the run stands."""
+    reason: str | None = None
+    """Why, in one word, such as Registered, Unchanged, NoFairModel, AuditFailed or InvalidData."""
+    message: str | None = None
+    """What happened, and what to do about it."""
+    verdict: Verdict | None = None
+    """The verdict of the model's worst constraint on the audit rows."""
+    model: ModelRef | None = None
+    """The model that was audited."""
+    loss_name: str | None = None
+    """The loss that the search minimised."""
+    loss: float | None = None
+    """The model's loss on the audit rows."""
+    unconstrained_loss: float | None = None
+    """The audit loss of the best trial without mitigation, fair or not. Absent if the strategy ran none."""
+    constraints: list[ConstraintResult] | None = None
+    """Each constraint, measured on the audit rows."""
+    trials: Trials | None = None
+    """The trials of this run."""
+    spend: Spend | None = None
+    """Where this run's budget went."""
+    run_id: str | None = None
+    """The MLflow run that holds the trials and the evidence."""
+
+    @classmethod
+    def ended(cls, reason: Reason, message: str) -> Self:
+        return cls(phase="Failed" if reason.exit_code else "Succeeded", reason=reason.value, message=message)
+
+    @property
+    def exit_code(self) -> int:
+        return next((reason.exit_code for reason in Reason if reason == self.reason), EXIT_RETRY)
+
+    def termination_message(self) -> str:
+        """JSON that the kubelet will not cut. The message gives way first, then the best-met constraints."""
+        short = self.model_copy(deep=True)
+        while len((text := short.model_dump_json(by_alias=True, exclude_none=True)).encode()) > (
+            TERMINATION_MESSAGE_BYTES
+        ):
+            if short.constraints and len(short.message or "") <= 200:
+                short.constraints.remove(min(short.constraints, key=lambda result: VERDICTS.index(result.verdict)))
+            else:
+                short.message = (short.message or "")[: len(short.message or "") * 9 // 10] + "…"
+        return text
+
+
+class Condition(StatusModel):
+    type: Literal["Ready", "Reconciling", "Stalled"]
+    """Ready: a version is registered for this spec. Reconciling: work is under way. Stalled: it needs a person."""
+    status: Literal["True", "False"]
+    """Whether the condition holds."""
+    reason: str
+    """Why, in one word."""
+    message: str
+    """Why, in a sentence."""
+    observed_generation: int
+    """The generation of the spec that this condition describes."""
+    last_transition_time: str
+    """When the condition's status last changed."""
+
+
+class Attempt(StatusModel):
+    number: int
+    """How many Jobs have been started for this resource."""
+    job_name: str
+    """The batch Job."""
+    inputs: str
+    """A hash of the fields that affect the outcome."""
+    generation: int
+    """The generation of the spec that the Job was made from."""
+    finished_at: str | None = None
+    """When the Job's outcome was stored here."""
+
+
+class Status(Outcome):
+    observed_generation: int | None = None
+    """The generation of the spec that this status describes."""
+    conditions: list[Condition] = []
+    """Ready, Reconciling and Stalled, as kstatus defines them."""
+    attempt: Attempt | None = None
+    """The latest Job."""
+    total_trials: Trials = Trials()
+    """The trials of all runs of this resource. It only grows."""
+    total_spend: Spend = Spend()
+    """The spend of all runs of this resource. It only grows."""
