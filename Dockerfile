@@ -1,0 +1,21 @@
+# One image for the operator and the trainers. BASE is any Debian-like image with Python 3.11 or newer and pip.
+ARG BASE=python:3.11-slim-bookworm
+FROM ${BASE}
+
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1 MLFLOW_DISABLE_TELEMETRY=true
+
+# LightGBM's wheel needs the system's OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+
+COPY requirements/runtime.txt /tmp/runtime.txt
+RUN pip install --no-deps -r /tmp/runtime.txt && rm /tmp/runtime.txt
+
+COPY pyproject.toml README.md /tmp/source/
+COPY api /tmp/source/api
+COPY operator /tmp/source/operator
+COPY trainer /tmp/source/trainer
+RUN pip install --no-deps /tmp/source && rm -r /tmp/source && pip check
+
+USER 65532:65532
+WORKDIR /tmp
+CMD ["fairautoml-operator"]

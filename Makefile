@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: demo test lint e2e generate lock
+
+demo: $(READY)
+	@$(BIN)/fairautoml run examples/adult.yaml
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+e2e: $(READY)
+	hack/e2e
+
+generate: $(READY)
+	$(BIN)/python -m fairautoml_api.generate
+
+lock:
+	$(LOCK) --extra ui --group dev -o requirements/dev.txt
+	$(LOCK) --constraint requirements/dev.txt -o requirements/runtime.txt
+
+$(READY): pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@echo "Setting up .venv, which takes a few minutes the first time"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements/dev.txt -e .
+	@touch $@

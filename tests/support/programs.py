@@ -1,0 +1,44 @@
+"""Installs the real servers that tests run, from conda-forge into .tools/."""
+
+import asyncio
+import fcntl
+import platform
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PREFIX = ROOT / ".tools"
+PACKAGES = [
+    "etcd=3.4.16",
+    "kubernetes-client=1.34.3",
+    "kubernetes-helm=4.2",
+    "kubernetes-server=1.34.3",
+    "minio-server=2025.01.20.14.49.07",
+    "prometheus=2.34.0",
+]
+
+
+def program(name):
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        pytest.skip(f"these tests need conda-forge's {name}, pinned for x86-64 Linux; this is {platform.platform()}")
+    PREFIX.mkdir(exist_ok=True)
+    stamp = PREFIX / "installed"
+    with (PREFIX / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists() or stamp.read_text() != repr(PACKAGES):
+            asyncio.run(_install())
+            stamp.write_text(repr(PACKAGES))
+    return str(PREFIX / "bin" / name)
+
+
+async def _install():
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, PREFIX, show_progress=False)
+
+
+if __name__ == "__main__":
+    print(program(sys.argv[1]))

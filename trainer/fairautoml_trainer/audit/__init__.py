@@ -1,0 +1,89 @@
+"""Judges the chosen model, once, on rows that the search never saw."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.spec import SearchSpec
+from fairautoml_api.status import Reason
+
+from ..fairness.constraint import comparison_count
+from ..prepare import Prepared
+from ..search.history import Trial
+from ..search.loop import Findings
+from ..search.setup import mitigation_name
+from ..serving.model import FairModel
+from ..wording import figure
+from .evidence import Audit, DataFacts, Evidence
+from .groups import group_results, slack_limit_notes
+
+Predict = Callable[[pd.DataFrame], np.ndarray]
+
+
+def gather_evidence(
+    prepared: Prepared, findings: Findings, spec: SearchSpec, save_and_load: Callable[[FairModel], Predict]
+) -> Evidence:
+    """`save_and_load` must store the model and load it back as a user would: that copy is the one audited."""
+    history, split = findings.history, prepared.split
+    if (pick := history.pick()) is None:
+        _refuse_failed_search(history.trials)
+    return Evidence(
+        data=DataFacts(
+            fingerprint=prepared.fingerprint,
+            split_scheme=split.scheme,
+            train_rows=len(split.train),
+            validation_rows=len(split.validation),
+            audit_rows=len(split.audit),
+            blank_targets=prepared.blank_targets,
+            duplicate_share=split.duplicate_share,
+        ),
+        loss_name=prepared.problem.loss.name,
+        trials=history.counts(),
+        spend=history.spend(),
+        search_seconds=findings.seconds,
+        audit=_audit(prepared, findings, pick, spec, save_and_load) if pick else None,
+        nearest_miss=None if pick else _nearest_miss(prepared, history.trials),
+    )
+
+
+def _audit(
+    prepared: Prepared, findings: Findings, pick: Trial, spec: SearchSpec, save_and_load: Callable[[FairModel], Predict]
+) -> Audit:
+    sample, loss, constraints = prepared.audit, prepared.problem.loss, prepared.problem.constraints
+    predictor, plain = findings.predictors[pick], findings.history.best_plain()
+    answers = save_and_load(prepared.model(predictor))(prepared.audit_frame)
+    decisions = pd.Index(loss.target.labels).get_indexer(answers) if loss.target.classes else np.asarray(answers)
+    if not np.allclose(decisions, predictor.predict(sample.rows), rtol=1e-6, atol=0):
+        raise JobError(Reason.INTERNAL_ERROR, "The saved model answers differently from the one that was validated.")
+    return Audit(
+        loss=loss(sample.y, decisions),
+        constant_loss=loss(sample.y, loss.best_constant(sample.y)),
+        unconstrained_loss=loss(sample.y, findings.predictors[plain].predict(sample.rows)) if plain else None,
+        constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
+        groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
+        notes=[note for constraint in constraints for note in slack_limit_notes(constraint, sample, decisions)],
+        learner=pick.proposal.learner,
+        mitigation=mitigation_name(spec) if pick.mitigated else None,
+        lottery=predictor.is_lottery,
+        reads_attributes=predictor.reads_groups,
+    )
+
+
+def _refuse_failed_search(trials: list[Trial]) -> None:
+    """Crashes say nothing about the data, so they must not be stored as "no fair model"."""
+    for mitigated, kind in ((False, "trial"), (True, "mitigation")):
+        ended = [trial for trial in trials if trial.mitigated == mitigated and (trial.score or trial.failure)]
+        if ended and all(trial.failure for trial in ended):
+            raise JobError(Reason.TRIALS_FAILED, f"Every {kind} failed; the last one said: {ended[-1].failure}.")
+
+
+def _nearest_miss(prepared: Prepared, trials: list[Trial]) -> str | None:
+    useful = [trial.score.fairness for trial in trials if trial.score and trial.useful]
+    if not useful:
+        return None
+    nearest = min(useful, key=lambda fairness: fairness.over_limit)
+    measured = zip(prepared.problem.constraints, nearest.values, strict=True)
+    constraint, value = max(measured, key=lambda pair: pair[0].limit.excess(pair[1]))
+    return f"{constraint.name} {figure(value)}, against {constraint.limit.field} {constraint.limit.bound:g}"

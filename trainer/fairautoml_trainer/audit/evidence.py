@@ -1,0 +1,62 @@
+"""What a search and its audit found. It is stored with the run, and reused whenever the same inputs come again."""
+
+from typing import Literal
+
+from fairautoml_api.status import VERDICTS, ConstraintResult, Spend, StatusModel, Trials, Verdict
+
+
+class GroupResult(StatusModel):
+    constraint: str
+    comparison: str
+    group: str
+    constrained: bool
+    rows: int
+    value: float | None = None
+    """Absent under 10 rows, where it would say too much about the people in them."""
+    lower: float | None = None
+    upper: float | None = None
+
+
+class Audit(StatusModel):
+    loss: float
+    constant_loss: float
+    unconstrained_loss: float | None = None
+    constraints: list[ConstraintResult]
+    groups: list[GroupResult]
+    notes: list[str]
+    learner: str
+    mitigation: str | None = None
+    lottery: bool
+    reads_attributes: bool
+
+    @property
+    def worst(self) -> ConstraintResult:
+        return max(self.constraints, key=lambda result: VERDICTS.index(result.verdict))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.worst.verdict
+
+
+class DataFacts(StatusModel):
+    fingerprint: str
+    split_scheme: str
+    train_rows: int
+    validation_rows: int
+    audit_rows: int
+    blank_targets: int
+    duplicate_share: float
+
+
+class Evidence(StatusModel):
+    format_version: Literal[1] = 1
+    data: DataFacts
+    loss_name: str
+    trials: Trials
+    spend: Spend
+    search_seconds: float
+    audit: Audit | None = None
+    """Absent if the search found no model to audit."""
+    nearest_miss: str | None = None
+    """Without an audit: how near the fairest useful trial came, if there was a useful one."""
+    model_uri: str | None = None

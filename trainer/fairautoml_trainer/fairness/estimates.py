@@ -1,0 +1,55 @@
+"""Each group's mean, and how well these rows pin it down."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+
+@dataclass(frozen=True)
+class Estimates:
+    means: np.ndarray
+    sizes: np.ndarray
+    """Independent rows' worth of evidence: under the row count where one person has several rows."""
+    spreads: np.ndarray | None = None
+    """The standard deviation of one row's value; None for rates, where the mean gives it."""
+
+    @property
+    def standard_errors(self) -> np.ndarray:
+        spreads = np.sqrt(self.means * (1 - self.means)) if self.spreads is None else self.spreads
+        return spreads / np.sqrt(self.sizes)
+
+    def bounds(self, tail: float) -> tuple[np.ndarray, np.ndarray]:
+        """Bounds that each miss the true mean with about the chance `tail`."""
+        if self.spreads is None:  # Wilson's, which hold at rates of 0 and 1 too
+            weight = special.ndtri(1 - tail) ** 2 / self.sizes
+            center = (self.means + weight / 2) / (1 + weight)
+            radius = np.sqrt(weight * self.means * (1 - self.means) + weight**2 / 4) / (1 + weight)
+            return np.clip(center - radius, 0, self.means), np.clip(center + radius, self.means, 1)
+        # Losses are skewed to the right, so the interval is symmetric in their logarithm.
+        radius = special.stdtrit(np.maximum(self.sizes - 1, 1), 1 - tail) * self.standard_errors
+        factor = np.exp(np.divide(radius, self.means, out=np.zeros_like(radius), where=self.means > 0))
+        return self.means / factor, self.means * factor
+
+
+def cell_means(values: np.ndarray, cells: np.ndarray, count: int) -> np.ndarray:
+    """The mean of each of the first `count` cells. Rows in later cells are ignored, and an empty cell gives NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.bincount(cells, values, count)[:count] / np.bincount(cells, minlength=count)[:count]
+
+
+def estimate(values: np.ndarray, cells: np.ndarray, count: int, people: np.ndarray | None, is_rate: bool) -> Estimates:
+    counted = cells < count
+    values, cells = values[counted], cells[counted]
+    rows = np.bincount(cells, minlength=count).astype(np.float64)
+    means = cell_means(values, cells, count)
+    deviations = values - means[cells]
+    squares = np.bincount(cells, deviations**2, count)
+    sizes = rows
+    if people is not None:
+        pairs, pair_of_row = np.unique(people[counted] * count + cells, return_inverse=True)
+        by_person = np.bincount(pairs % count, np.bincount(pair_of_row, deviations) ** 2, count)
+        # Where all values are equal nothing shows how alike a person's rows are, so take them to be identical.
+        if_identical = np.bincount(pairs % count, np.bincount(pair_of_row) ** 2.0, count) / rows
+        sizes = rows / np.maximum(np.divide(by_person, squares, out=if_identical, where=squares > 0), 1)
+    return Estimates(means, sizes, None if is_rate else np.sqrt(squares / np.maximum(rows - 1, 1)))

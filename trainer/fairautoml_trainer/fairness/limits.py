@@ -1,0 +1,120 @@
+"""The three kinds of limit. Each reduces the groups' means to one value, and bounds that value.
+
+The bound on the unfair side is the worst of all pairs' bounds, which needs no correction: it covers whenever the
+truly worst pair's does. The bound on the fair side claims that some pair is apart, so the pairs share its error.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from fairautoml_api.spec import ConstraintSpec
+from fairautoml_api.status import Verdict
+
+from .estimates import Estimates
+
+TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Limit:
+    bound: float
+    field: ClassVar[str]
+    ideal: ClassVar[float] = 0.0
+    """The value of a perfectly fair model."""
+
+    def value(self, means: np.ndarray) -> float:
+        raise NotImplementedError
+
+    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
+        """The value's fairest and unfairest bounds, where the job makes this many comparisons in all."""
+        raise NotImplementedError
+
+    def standard_error(self, estimates: Estimates) -> float:
+        return float(np.hypot(*np.sort(estimates.standard_errors)[-2:]))
+
+    def unfairness(self, value: float) -> float:
+        return abs(value - self.ideal)
+
+    @property
+    def room(self) -> float:
+        return self.unfairness(self.bound)
+
+    def excess(self, value: float) -> float:
+        """How far outside the limit a value is, as a share of the room that the limit gives; at most 0 within it."""
+        return round(self.unfairness(value) / self.room - 1, 12)
+
+    def with_room(self, room: float) -> "Limit":
+        return type(self)(abs(self.ideal - room))
+
+    def verdict(self, value: float, fairest: float, unfairest: float) -> Verdict:
+        if self.excess(value) <= 0:
+            return "Confirmed" if self.excess(unfairest) <= 0 else "Passed"
+        return "Inconclusive" if self.excess(fairest) <= 0 else "Failed"
+
+
+class MaxDifference(Limit):
+    field = "maxDifference"
+
+    def value(self, means: np.ndarray) -> float:
+        return float(np.ptp(means))
+
+    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
+        at_least = _difference_floors(estimates, TAIL / (comparisons * _pair_count(estimates)))
+        return max(0.0, float(at_least.max())), float(-_difference_floors(estimates, TAIL).min())
+
+
+class MinRatio(Limit):
+    field = "minRatio"
+    ideal = 1.0
+
+    def value(self, means: np.ndarray) -> float:
+        return float(means.min() / means.max()) if means.max() > 0 else 1.0
+
+    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
+        inverse = _ratio_floors(estimates, TAIL / (comparisons * _pair_count(estimates))).max()
+        return 1 / max(1.0, float(inverse)), float(_ratio_floors(estimates, TAIL).min())
+
+    def standard_error(self, estimates: Estimates) -> float:
+        return super().standard_error(estimates) / max(float(estimates.means.max()), 1e-9)
+
+
+class MaxLoss(Limit):
+    field = "maxLoss"
+
+    def value(self, means: np.ndarray) -> float:
+        return float(means.max())
+
+    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
+        lower, _ = estimates.bounds(TAIL / (comparisons * len(estimates.means)))
+        return float(lower.max()), float(estimates.bounds(TAIL)[1].max())
+
+    def standard_error(self, estimates: Estimates) -> float:
+        return float(estimates.standard_errors[estimates.means.argmax()])
+
+
+def limit_of(spec: ConstraintSpec) -> Limit:
+    given = ((MaxDifference, spec.max_difference), (MinRatio, spec.min_ratio), (MaxLoss, spec.max_loss))
+    return next(kind(bound) for kind, bound in given if bound is not None)
+
+
+def _pair_count(estimates: Estimates) -> int:
+    return len(estimates.means) * (len(estimates.means) - 1) // 2
+
+
+def _difference_floors(estimates: Estimates, tail: float) -> np.ndarray:
+    """The lower bound of a - b for every ordered pair of groups, by Newcombe's method."""
+    means, (lower, upper) = estimates.means, estimates.bounds(tail)
+    floors = np.subtract.outer(means, means) - np.hypot.outer(means - lower, upper - means)
+    return floors[~np.eye(len(means), dtype=bool)]
+
+
+def _ratio_floors(estimates: Estimates, tail: float) -> np.ndarray:
+    """The lower bound of a / b for every ordered pair: the r at which Newcombe's lower bound of a - r * b is zero."""
+    means, (lower, upper) = estimates.means, estimates.bounds(tail)
+    products = np.outer(means, means)
+    of_a, of_b = (lower * (2 * means - lower))[:, None], (upper * (2 * means - upper))[None, :]
+    divisor = products + np.sqrt(np.maximum(products**2 - of_a * of_b, 0))
+    floors = np.divide(of_a, divisor, out=np.zeros_like(divisor), where=divisor > 0)
+    return floors[~np.eye(len(means), dtype=bool)]

@@ -1,0 +1,11 @@
+"""Kinds of model. To add one, write a `Learner` in a new file and list it in `LEARNERS`."""
+
+from ..extensions import Catalogue
+
+LEARNERS = Catalogue(
+    "learners",
+    __name__,
+    {
+        "XGBoost": "xgboost:XGBoost",
+    },
+)

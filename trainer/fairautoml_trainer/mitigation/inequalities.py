@@ -1,0 +1,76 @@
+"""Constraints as linear inequalities in the groups' means, and what their multipliers make each decision cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..fairness.constraint import Constraint
+from ..fairness.estimates import cell_means
+from ..fairness.limits import MaxDifference, MinRatio
+from ..fairness.metrics import Comparison
+from ..problem import Problem
+
+
+@dataclass(frozen=True)
+class Block:
+    """One comparison's inequalities: `matrix @ means <= bound`."""
+
+    comparison: Comparison
+    cells: np.ndarray
+    counts: np.ndarray
+    matrix: np.ndarray
+    bound: float
+
+
+class Inequalities:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.train = problem, problem.train
+        self.row_weights = problem.loss.weights(self.train.y)
+        # A regression's losses are taken relative to a constant's, so that multipliers have one scale on any target.
+        self.unit = 1.0 if problem.target.classes else problem.constant_loss
+        self.blocks = [self._block(c, comparison) for c in problem.constraints for comparison in c.comparisons]
+        self.bounds = np.concatenate([np.full(len(block.matrix), block.bound) for block in self.blocks])
+
+    def _block(self, constraint: Constraint, comparison: Comparison) -> Block:
+        groups, aim = constraint.constrained, constraint.aim
+        cells = np.minimum(constraint.cells(self.train, comparison), groups)
+        counts = np.bincount(cells, minlength=groups)[:groups]
+        own, overall = np.eye(groups), np.tile(counts / counts.sum(), (groups, 1))
+        # As in fairlearn, each group is held near the overall mean: half the room each keeps any two within the aim.
+        if isinstance(aim, MaxDifference):
+            return Block(comparison, cells, counts, np.vstack([own - overall, overall - own]), aim.bound / 2)
+        if isinstance(aim, MinRatio):
+            ratio = np.sqrt(aim.bound)
+            return Block(comparison, cells, counts, np.vstack([ratio * own - overall, ratio * overall - own]), 0.0)
+        return Block(comparison, cells, counts, own / self.unit, aim.bound / self.unit)
+
+    def objective(self, decisions: np.ndarray) -> float:
+        return float((self.row_weights * self.problem.loss.errors(self.train.y, decisions)).mean() / self.unit)
+
+    def left_sides(self, decisions: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [
+                b.matrix @ cell_means(b.comparison.values(self.train, decisions), b.cells, len(b.counts))
+                for b in self.blocks
+            ]
+        )
+
+    def class_costs(self, multipliers: np.ndarray) -> np.ndarray:
+        """What deciding each class for each row adds to the Lagrangian, times the row count."""
+        prices, columns = self._prices(multipliers), []
+        for code in range(self.problem.target.classes):
+            decisions = np.full(len(self.train), code)
+            penalty = sum(price * block.comparison.values(self.train, decisions) for block, price in prices)
+            columns.append(self.row_weights * (self.train.y != code) + penalty)
+        return np.column_stack(columns)
+
+    def regression_weights(self, multipliers: np.ndarray) -> np.ndarray:
+        return 1 + self.unit * np.sum([price for _, price in self._prices(multipliers)], axis=0)
+
+    def _prices(self, multipliers: np.ndarray) -> list[tuple[Block, np.ndarray]]:
+        """For each block, the cost of one unit of each row's value."""
+        shares = np.split(multipliers, np.cumsum([len(block.matrix) for block in self.blocks])[:-1])
+        return [
+            (block, np.append(share @ block.matrix * len(self.train) / block.counts, 0)[block.cells])
+            for block, share in zip(self.blocks, shares, strict=True)
+        ]

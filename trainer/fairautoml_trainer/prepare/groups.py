@@ -1,0 +1,124 @@
+"""Forms each constraint's groups, and refuses those that cannot be compared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.spec import ConstraintSpec, FairnessSpec
+from fairautoml_api.status import Reason
+
+from ..fairness.constraint import Constraint
+from ..fairness.limits import limit_of
+from ..fairness.metrics import METRICS
+from ..losses import Loss
+from ..samples import Sample
+from ..serving.groups import Attribute, GroupReader, group_name, intersect, is_listed
+from ..serving.values import numbers, spell, spellings
+from ..wording import listing
+from .split import Split
+
+BLANK = "(blank)"
+MIN_AUDIT_ROWS = 30
+MAX_BLANK_SHARE = 0.2
+_LOOKS_CONTINUOUS = 20
+
+
+@dataclass(frozen=True)
+class Grouping:
+    codes: np.ndarray
+    names: list[str]
+    """The constrained groups, then the unconstrained ones, then the blank if there is one."""
+    reader: GroupReader
+
+
+def form_groups(frame: pd.DataFrame, spec: ConstraintSpec, fairness: FairnessSpec) -> Grouping:
+    attributes = [_attribute(frame[name], fairness) for name in spec.attributes]
+    codes, keys = intersect(attributes, frame)
+    listed = [spell(name) for name in spec.unconstrained_groups]
+    constrained = [key for key in keys if all(key) and not is_listed(key, listed)]
+    reported = constrained + [key for key in keys if all(key) and is_listed(key, listed)]
+    place = {key: index for index, key in enumerate(reported)}
+    codes = np.array([place.get(key, len(reported)) for key in keys])[codes]
+    names, columns = [group_name(key) for key in reported], listing(spec.attributes)
+    if len(constrained) < 2:
+        found = f"only the group {names[0]!r}" if constrained else "no group"
+        advice = "use data with at least two, or another attribute"
+        raise JobError(Reason.INVALID_DATA, f"{columns} gives {found} to constrain; {advice}.")
+    blank_share = np.mean(codes == len(reported))
+    if blank_share > MAX_BLANK_SHARE and not fairness.allow_many_blanks:
+        raise JobError(
+            Reason.INVALID_DATA,
+            f"{columns} is blank in {blank_share:.0%} of the rows, which no constraint would cover; fill it in, or set"
+            " fairness.allowManyBlanks to true.",
+        )
+    reader = GroupReader(attributes, [list(key) for key in constrained], listed)
+    return Grouping(codes, [*names, BLANK] if blank_share else names, reader)
+
+
+def _attribute(column: pd.Series, fairness: FairnessSpec) -> Attribute:
+    name = column.name
+    grouping = next((grouping for grouping in fairness.groups if grouping.attribute == name), None)
+    if grouping is None:
+        codes, distinct = spellings(column)
+        too_thin = np.bincount(codes)[1:].min(initial=len(codes)) < MIN_AUDIT_ROWS
+        if len(distinct) > _LOOKS_CONTINUOUS and too_thin and numbers(column) is not None:
+            advice = f"give it bins, as in fairness.groups: [{{attribute: {name}, bins: [25, 60]}}]"
+            raise JobError(Reason.GROUP_TOO_SMALL, f"{name!r} is a number with {len(distinct) - 1} values; {advice}.")
+        return Attribute(name)
+    if grouping.bins:
+        if numbers(column) is None:
+            raise JobError(Reason.INVALID_DATA, f"{name!r} holds text, so it cannot have bins; use merge instead.")
+        return Attribute(name, bins=grouping.bins)
+    merged: dict[str, str] = {}
+    for group in grouping.merge or []:
+        for value in map(spell, group.values):
+            if merged.setdefault(value, group.name) != group.name:
+                raise JobError(Reason.INVALID_SPEC, f"fairness.groups puts {value!r} in two groups; keep it in one.")
+    present = set(spellings(column)[1])
+    if absent := [value for value in merged if value not in present]:
+        # A slip of the pen would move people into the wrong group without a sign.
+        message = f"fairness.groups merges {listing(absent)}, which {name!r} never holds; correct or remove it."
+        raise JobError(Reason.LABEL_NOT_FOUND, message)
+    return Attribute(name, merged=merged, rest=grouping.rest)
+
+
+def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: Loss) -> list[Constraint]:
+    return [
+        Constraint(
+            index=index,
+            name=name,
+            metric=spec.metric,
+            comparisons=METRICS[spec.metric](spec, loss),
+            groups=grouping.names,
+            constrained=len(grouping.reader.constrained),
+            limit=limit_of(spec),
+            aim=limit_of(spec),
+        )
+        for index, (spec, name, grouping) in enumerate(
+            zip(fairness.constraints, fairness.constraint_names(), groupings, strict=True)
+        )
+    ]
+
+
+def check_group_sizes(constraints: list[Constraint], everyone: Sample, split: Split, audit_share: float) -> None:
+    for constraint in constraints:
+        count = constraint.constrained
+        for comparison in constraint.comparisons:
+            cells = constraint.cells(everyone, comparison)
+            expected = np.bincount(cells, minlength=count)[:count] * audit_share
+            in_each_set = [np.bincount(cells[rows], minlength=count)[:count] for rows in split.sets]
+            if (expected < MIN_AUDIT_ROWS).any():
+                small = np.flatnonzero(expected < MIN_AUDIT_ROWS)
+                fault = f"as few as {int(expected.min())} audit rows to expect, where {MIN_AUDIT_ROWS} are needed,"
+            elif len(small := np.flatnonzero(np.min(in_each_set, axis=0) == 0)):
+                fault = "no rows in one of the three sets"
+            else:
+                continue
+            raise JobError(
+                Reason.GROUP_TOO_SMALL,
+                f"In {constraint.name}, {listing(constraint.groups[group] for group in small)} would have {fault}"
+                f" behind the {comparison.name}; merge or bin groups in fairness.groups, list them in the constraint's"
+                " unconstrainedGroups, raise data.split.audit, or add rows.",
+            )

@@ -1,0 +1,96 @@
+"""What the audit will be able to resolve: refuses a limit below that, and sets the margin from it.
+
+The noise of a rate depends on the rate, so one small pilot model supplies typical rates. No audit row is read.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.spec import JobSpec
+from fairautoml_api.status import Reason
+
+from ..fairness.constraint import Constraint, comparison_count
+from ..fairness.estimates import Estimates
+from ..fairness.limits import Limit, MaxLoss
+from ..learners.base import Recipe
+from ..learners.xgboost import XGBoost
+from ..problem import Problem
+
+MARGIN_STANDARD_ERRORS = 1.8
+LEAST_SHARE_OF_LIMIT = 0.25
+_PILOT = {"n_estimators": 30, "max_leaves": 16, "learning_rate": 0.25}
+_PILOT_ROWS = 20_000
+_DRAWS = 1000
+
+
+def resolve_aims(problem: Problem, spec: JobSpec) -> list[Limit]:
+    expected = expected_audit(problem, spec.data.split.audit / spec.data.split.validation)
+    if spec.fairness.minimum_verdict != "Inconclusive":
+        _check_measurable(problem, expected, spec)
+    limits = [constraint.limit for constraint in problem.constraints]
+    return limits if spec.fairness.margin == "None" else list(map(_with_margin, limits, expected))
+
+
+def _with_margin(limit: Limit, expected: list[Estimates]) -> Limit:
+    margin = MARGIN_STANDARD_ERRORS * max(map(limit.standard_error, expected))
+    return limit.with_room(max(limit.room - margin, LEAST_SHARE_OF_LIMIT * limit.room))
+
+
+def expected_audit(problem: Problem, audit_per_validation_row: float) -> list[list[Estimates]]:
+    """For each constraint and comparison, what the audit would expect of a model like the pilot, but with no gap."""
+    sample = problem.train.take(np.arange(min(len(problem.train), _PILOT_ROWS)))
+    pilot = Recipe(XGBoost(), _PILOT, replace(problem, train=sample), seed=0).fit_plain()
+    decisions = pilot.predict(problem.validation.rows)
+
+    def at_audit(constraint: Constraint, seen: Estimates) -> Estimates:
+        means = seen.means
+        if not isinstance(constraint.limit, MaxLoss):
+            means = np.full_like(means, np.average(means, weights=seen.sizes))
+        if seen.spreads is None:
+            means = np.clip(means, 0.01, 0.99)  # a pilot that always agrees must not promise a noiseless audit
+        return Estimates(means, seen.sizes * audit_per_validation_row, seen.spreads)
+
+    return [[at_audit(c, seen) for seen in c.estimates(problem.validation, decisions)] for c in problem.constraints]
+
+
+def unfairness_without_a_gap(
+    constraint: Constraint, expected: list[Estimates], by_bound: bool, comparisons_in_job: int
+) -> np.ndarray:
+    """Simulated audits: how unfair the value looks in each, or with `by_bound` its unfairest bound."""
+    random, limit = np.random.default_rng(constraint.index), constraint.limit
+
+    def audited(truth: Estimates) -> float:
+        if truth.spreads is None:
+            sizes = np.ceil(truth.sizes).astype(np.int64)
+            seen = replace(truth, means=random.binomial(sizes, truth.means) / sizes)
+        else:
+            seen = replace(truth, means=np.abs(random.normal(truth.means, truth.standard_errors)))
+        return limit.unfairness(limit.interval(seen, comparisons_in_job)[1] if by_bound else limit.value(seen.means))
+
+    return np.array([max(map(audited, expected)) for _ in range(_DRAWS)])
+
+
+def _check_measurable(problem: Problem, expected: list[list[Estimates]], spec: JobSpec) -> None:
+    # A cap on loss is about accuracy, which noise alone cannot put out of reach.
+    gaps = [constraint for constraint in problem.constraints if not isinstance(constraint.limit, MaxLoss)]
+    verdict, comparisons = spec.fairness.minimum_verdict, comparison_count(problem.constraints)
+    draws = [unfairness_without_a_gap(c, expected[c.index], verdict == "Confirmed", comparisons) for c in gaps]
+    chances = [np.mean(drawn <= c.limit.room) for c, drawn in zip(gaps, draws, strict=True)]
+    if math.prod(chances) >= 0.5:
+        return
+    worst = int(np.argmin(chances))
+    limit = gaps[worst].limit
+    # A little over an even chance, so that following the advice does not end here again.
+    room = float(np.quantile(draws[worst], 0.55 ** (1 / len(gaps))))
+    rows = (len(problem.train) + len(problem.validation)) / (1 - spec.data.split.audit)
+    rows_needed = math.ceil(rows * (room / limit.room) ** 2 / 100) * 100
+    raise JobError(
+        Reason.LIMIT_NOT_MEASURABLE,
+        f"The audit rows are too few for {limit.field} {limit.bound:g} in {gaps[worst].name}: a model with no true gap"
+        f" would be {verdict} only {math.prod(chances):.0%} of the time. Set it to"
+        f" {limit.with_room(math.ceil(room * 1000) / 1000).bound:.3f} or looser, bring about {rows_needed:,} rows,"
+        " raise data.split.audit, merge small groups, or set fairness.minimumVerdict to Inconclusive.",
+    )

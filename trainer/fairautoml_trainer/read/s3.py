@@ -1,0 +1,68 @@
+"""Fetches an object, or all the objects under a prefix."""
+
+from pathlib import Path
+from typing import Any
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.spec import S3Spec
+from fairautoml_api.status import Reason
+
+from .parts import Part, is_data, keep
+
+_CLIENT = Config(connect_timeout=10, read_timeout=60, retries={"mode": "standard", "total_max_attempts": 4})
+_CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (in a cluster, in the Secret that data.s3.secretName names)"
+
+
+def download(uri: str, spec: S3Spec, scratch: Path) -> list[Part]:
+    bucket, _, key = uri.removeprefix("s3://").partition("/")
+    try:
+        client = boto3.Session().client("s3", endpoint_url=spec.endpoint, region_name=spec.region, config=_CLIENT)
+        parts = _fetch_object(client, bucket, key, scratch) or _fetch_prefix(client, bucket, key, scratch)
+    except exceptions.ClientError as error:
+        raise _refusal(error, uri, bucket) from None
+    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
+        raise JobError(Reason.ACCESS_DENIED, f"There are no credentials for {uri}; set {_CREDENTIALS}.") from None
+    except exceptions.BotoCoreError as error:
+        message = f"Cannot read {uri} from {spec.endpoint or 'AWS'} ({type(error).__name__}); check data.s3.endpoint."
+        raise JobError(Reason.STORAGE_UNAVAILABLE, message) from None
+    if not parts:
+        raise JobError(Reason.DATA_NOT_FOUND, f"There is no object at or under {uri}; upload it, or correct data.uri.")
+    return parts
+
+
+def _fetch_object(client: Any, bucket: str, key: str, scratch: Path) -> list[Part]:
+    if not key or key.endswith("/"):
+        return []
+    try:
+        return [_get(client, bucket, key, scratch)]
+    except client.exceptions.NoSuchKey:
+        return []
+
+
+def _fetch_prefix(client: Any, bucket: str, key: str, scratch: Path) -> list[Part]:
+    prefix = key if not key or key.endswith("/") else key + "/"  # adult must not match adult-old
+    pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+    listed = [item for page in pages for item in page.get("Contents", []) if is_data(item["Key"].removeprefix(prefix))]
+    return [_get(client, bucket, item["Key"], scratch, IfMatch=item["ETag"]) for item in listed]
+
+
+def _get(client: Any, bucket: str, key: str, scratch: Path, **conditions: str) -> Part:
+    reply = client.get_object(Bucket=bucket, Key=key, **conditions)
+    return keep(reply["Body"], f"s3://{bucket}/{key}", scratch, reply.get("VersionId"))
+
+
+def _refusal(error: exceptions.ClientError, uri: str, bucket: str) -> JobError:
+    code, status = error.response["Error"].get("Code"), error.response["ResponseMetadata"]["HTTPStatusCode"]
+    if code in ("NoSuchBucket", "InvalidBucketName"):
+        return JobError(Reason.DATA_NOT_FOUND, f"There is no bucket {bucket!r}; correct data.uri or data.s3.endpoint.")
+    if status in (401, 403) or code in ("ExpiredToken", "InvalidToken"):
+        advice = f"check {_CREDENTIALS}, and that they may list and read it"
+        return JobError(Reason.ACCESS_DENIED, f"The store refused access to {uri} ({code}); {advice}.")
+    if code in ("PreconditionFailed", "NoSuchKey"):
+        return JobError(Reason.STORAGE_UNAVAILABLE, f"{uri} changed while it was being read; run the job again.")
+    advice = "check data.s3.endpoint and data.s3.region"
+    return JobError(Reason.STORAGE_UNAVAILABLE, f"The store answered {code} for {uri}; {advice}.")

@@ -1,0 +1,125 @@
+"""One MLflow run for each search: its inputs, its trials and its evidence."""
+
+import math
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import Metric
+from mlflow.exceptions import MlflowException
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.status import Reason
+
+from ..audit.evidence import Evidence
+from ..read.parts import Part
+from ..search.history import Trial
+from ..search.loop import Findings
+from . import tags
+
+_EVIDENCE = "evidence.json"
+_EXPERIMENTS_PER_QUERY = 100
+
+
+class Runs:
+    def __init__(self, client: mlflow.MlflowClient, job: FairAutoMLJob, artifact_root: str | None) -> None:
+        self._client, self._job, self._artifact_root = client, job, artifact_root
+
+    def earliest_with(self, key: str) -> str | None:
+        experiment = self._client.get_experiment_by_name(self._job.model_name)
+        if experiment is None:
+            return None
+        query = f"tags.`{tags.KEY}` = '{key}' and tags.`{tags.HAS_EVIDENCE}` = 'true'"
+        runs = self._client.search_runs([experiment.experiment_id], query, max_results=1, order_by=["start_time ASC"])
+        return runs[0].info.run_id if runs else None
+
+    @contextmanager
+    def started(self, identity: dict[str, str], parts: list[Part]) -> Iterator[str]:
+        """An active run. Its inputs are stored first, which shows that artifacts can be written."""
+        spec, client = self._job.spec, self._client
+        run_id = client.create_run(self._experiment_id(), tags=identity, run_name=self._job.metadata.name).info.run_id
+        with mlflow.start_run(run_id):
+            settings = {name: value for name, value in spec.search.to_json_dict().items() if name != "parallelism"}
+            mlflow.log_params({"task": spec.task, "margin": spec.fairness.margin, **settings})
+            objects = [{"uri": p.uri, "size": p.size, "sha256": p.sha256, "version": p.version} for p in parts]
+            inputs = {"formatVersion": 1, "spec": spec.to_json_dict(), "objects": objects}
+            client.log_dict(run_id, inputs, "inputs.json")
+            yield run_id
+
+    def log_trials(self, run_id: str, findings: Findings, constraint_names: list[str]) -> None:
+        began, fair_loss, metrics = time.time() - findings.seconds, math.inf, []
+        for step, trial in enumerate(findings.history.trials):
+            fair_loss = min(fair_loss, trial.fair_loss)
+            figures = {"fair_loss": fair_loss, "trial.loss": trial.loss}
+            figures |= {"trial.seconds": trial.cost, "trial.mitigated": float(trial.mitigated)}
+            figures |= {f"trial.constraint.{name}": value for name, value in _values(trial, constraint_names).items()}
+            at = int(1000 * (began + trial.ended_at))
+            metrics += [Metric(name, value, at, step) for name, value in figures.items() if math.isfinite(value)]
+        self._client.log_batch(run_id, metrics)
+        trials = [describe_trial(trial, constraint_names) for trial in findings.history.trials]
+        self._client.log_dict(run_id, {"formatVersion": 1, "trials": trials}, "trials.json")
+
+    def log_evidence(self, run_id: str, evidence: Evidence) -> None:
+        if audit := evidence.audit:
+            self._client.set_tag(run_id, tags.VERDICT, audit.verdict)  # first, so that no audit goes uncounted
+            figures = {f"audit.constraint.{result.name}": result.value for result in audit.constraints}
+            mlflow.log_metrics(figures | {"audit.loss": audit.loss}, run_id=run_id)
+        self._client.log_dict(run_id, evidence.to_json_dict(), _EVIDENCE)
+        self._client.set_tag(run_id, tags.HAS_EVIDENCE, "true")
+
+    def evidence(self, run_id: str) -> Evidence:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = self._client.download_artifacts(run_id, _EVIDENCE, scratch)
+            return Evidence.model_validate_json(Path(path).read_bytes())
+
+    def verdicts_on(self, fingerprint: str) -> list[str]:
+        """Of every audit of this table: under any model name, and in deleted runs too."""
+        everything = mlflow.entities.ViewType.ALL
+        ids = [experiment.experiment_id for experiment in mlflow.search_experiments()]
+        verdicts = []
+        for start in range(0, len(ids), _EXPERIMENTS_PER_QUERY):
+            query = f"tags.`{tags.FINGERPRINT}` = '{fingerprint}'"
+            runs = mlflow.search_runs(
+                ids[start : start + _EXPERIMENTS_PER_QUERY], query, everything, output_format="list"
+            )
+            verdicts += [run.data.tags[tags.VERDICT] for run in runs if tags.VERDICT in run.data.tags]
+        return verdicts
+
+    def _experiment_id(self) -> str:
+        name = self._job.model_name
+        if self._client.get_experiment_by_name(name) is None:
+            try:
+                return self._client.create_experiment(name, self._artifact_root)
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                    raise
+        experiment = self._client.get_experiment_by_name(name)
+        if experiment.lifecycle_stage != "active":
+            message = f"The MLflow experiment {name!r} was deleted; restore it, or set another registry.modelName."
+            raise JobError(Reason.INVALID_SPEC, message)
+        return experiment.experiment_id
+
+
+def describe_trial(trial: Trial, constraint_names: list[str]) -> dict[str, Any]:
+    return {
+        "learner": trial.proposal.learner,
+        "config": trial.proposal.config,
+        "mitigated": trial.mitigated,
+        "seconds": round(trial.cost, 4),
+        "endedAt": round(trial.ended_at, 4),
+        "state": "Done" if trial.score else "Failed" if trial.failure else "Stopped",
+        "failure": trial.failure,
+        "loss": trial.score.loss if trial.score else None,
+        "constraints": _values(trial, constraint_names),
+        "useful": trial.useful,
+        "fair": trial.fair,
+    }
+
+
+def _values(trial: Trial, constraint_names: list[str]) -> dict[str, float]:
+    return dict(zip(constraint_names, trial.score.fairness.values, strict=True)) if trial.score else {}

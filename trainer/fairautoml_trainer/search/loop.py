@@ -1,0 +1,57 @@
+"""Algorithm 1, with several trials under way at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..serving.predictors import Predictor
+from .budget import Budget
+from .executor import Executor
+from .history import History, Proposal, Trial
+from .strategies.base import FairSearcher
+
+Observer = Callable[[History, Budget], None]
+_LONGEST_WAIT_SECONDS = 0.2
+
+
+@dataclass
+class Findings:
+    history: History
+    seconds: float = 0.0
+    predictors: dict[Trial, Predictor] = field(default_factory=dict)
+
+    def record(self, trial: Trial, predictor: Predictor | None) -> None:
+        """Adds the trial, and lets go of every model but the pick and the best plain one."""
+        self.history.running.remove(trial.proposal)
+        self.history.trials.append(trial)
+        if predictor is not None:
+            self.predictors[trial] = predictor
+            kept = {self.history.pick(), self.history.best_plain()}
+            self.predictors = {best: self.predictors[best] for best in kept if best}
+
+
+def fair_automl(
+    searcher: FairSearcher, executor: Executor, budget: Budget, history: History, observe: Observer
+) -> Findings:
+    findings = Findings(history)
+    started_at: dict[Proposal, float] = {}
+    while budget.seconds_left > 0:
+        while executor.has_room() and budget.share_used < 1 and (proposal := searcher.suggest(history, budget)):
+            budget.trials_started += 1
+            started_at[proposal] = budget.elapsed
+            history.running.append(proposal)
+            executor.submit(proposal)
+        if not history.running and (executor.has_room() or budget.share_used >= 1):
+            break
+        observe(history, budget)
+        for proposal, result in executor.wait(min(budget.seconds_left, _LONGEST_WAIT_SECONDS)):
+            now = budget.elapsed
+            trial = Trial(
+                proposal, now - started_at.pop(proposal), now, result.score, result.failure, result.fit_seconds
+            )
+            findings.record(trial, result.predictor)
+            searcher.update(history, trial)
+    findings.seconds = budget.elapsed
+    for proposal, start in started_at.items():
+        findings.record(Trial(proposal, findings.seconds - start, findings.seconds), None)
+    observe(history, budget)
+    return findings

@@ -1,0 +1,11 @@
+"""When to mitigate. Each strategy is a `FairSearcher`."""
+
+from ...extensions import Catalogue
+
+STRATEGIES = Catalogue(
+    "strategies",
+    __name__,
+    {
+        "Adaptive": "adaptive:Adaptive",
+    },
+)

@@ -1,0 +1,40 @@
+"""One worker process: takes the problem once, then trial after trial."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+from multiprocessing.connection import Connection
+
+from .executor import Evaluator, Result
+from .memory import growth_capped
+
+
+def serve(pipe: Connection) -> None:
+    pipe.send("started")
+    evaluate: Evaluator = pipe.recv()
+    evaluate.load_parts()
+    pipe.send("ready")
+    while True:
+        proposal, memory = pipe.recv()
+        try:
+            with growth_capped(memory):
+                pipe.send(evaluate(proposal))
+        except MemoryError:
+            pipe.send(Result(failure="the trial ran out of memory"))
+        except Exception as error:
+            first_line = str(error).strip().partition("\n")[0][:200]
+            pipe.send(Result(failure=f"{type(error).__name__}: {first_line}"))
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the parent's end closes, however the parent ended
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    warnings.simplefilter("ignore")  # a poor configuration shows in its score
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    serve(Connection(int(sys.argv[1])))

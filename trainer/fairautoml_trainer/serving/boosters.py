@@ -1,0 +1,26 @@
+"""Scorers that hold a booster in its library's own file format."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+
+@dataclass
+class XGBoostScorer:
+    model: bytes
+    requirements: ClassVar = ("xgboost" if sys.platform == "darwin" else "xgboost-cpu",)
+
+    @cached_property
+    def booster(self) -> Any:
+        import xgboost
+
+        return xgboost.Booster(model_file=bytearray(self.model))
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return self.booster.inplace_predict(x)
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"model": self.model}

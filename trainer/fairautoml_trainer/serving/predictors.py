@@ -1,0 +1,94 @@
+"""Rules that turn scores into decisions: a class's code, or for regression a number."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .values import float_bits, mix, unit_interval
+
+_LOTTERY_SALT = np.uint64(int.from_bytes(b"lottery1"))
+
+
+@dataclass
+class Rows:
+    """What a predictor may read. `group` is the first constraint's, for predictors that declare `reads_groups`."""
+
+    x: np.ndarray
+    group: np.ndarray | None = None
+
+    def take(self, chosen: np.ndarray) -> "Rows":
+        return Rows(self.x[chosen], None if self.group is None else self.group[chosen])
+
+    def draw(self) -> np.ndarray:
+        """A number in [0, 1) from a row's features alone, so that a row always meets the same luck."""
+        state = np.full(len(self.x), _LOTTERY_SALT)
+        for column in self.x.T:
+            state = mix(state, float_bits(column))
+        return unit_interval(state)
+
+
+class Scorer(Protocol):
+    def score(self, x: np.ndarray) -> np.ndarray:
+        """Per row: a number (regression), the probability of class 1 (binary), or a score for each class."""
+
+
+class Predictor:
+    """Subclasses are dataclasses, which `storage` can save. A row's decision must not depend on the other rows."""
+
+    reads_groups = False
+
+    @property
+    def is_lottery(self) -> bool:
+        return False
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
+
+
+@dataclass
+class Classifier(Predictor):
+    scorer: Scorer
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        scores = self.scorer.score(rows.x)
+        return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0.5).astype(np.int64)
+
+
+@dataclass
+class Regressor(Predictor):
+    """The scorer learned a standardised target."""
+
+    scorer: Scorer
+    center: float
+    scale: float
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return self.center + self.scale * self.scorer.score(rows.x).astype(np.float64)
+
+
+@dataclass
+class Constant(Predictor):
+    decision: float
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return np.full(len(rows.x), self.decision)
+
+
+@dataclass
+class Lottery(Predictor):
+    """Each row is answered by one member, drawn with the given chances."""
+
+    members: list[Predictor]
+    chances: list[float]
+
+    @property
+    def is_lottery(self) -> bool:
+        return len(self.members) > 1
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        drawn = np.searchsorted(np.cumsum(self.chances[:-1]), rows.draw(), side="right")
+        answers = [self.members[index].predict(rows.take(drawn == index)) for index in np.unique(drawn)]
+        decisions = np.concatenate(answers)
+        decisions[np.argsort(drawn, kind="stable")] = decisions.copy()
+        return decisions

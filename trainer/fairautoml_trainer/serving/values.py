@@ -1,0 +1,78 @@
+"""One spelling for each value, whatever type a file or a caller gave it."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+# No leading zeros: 007 is a code, not a number.
+_NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]?(?i:inf|infinity)")
+_WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)")
+_BOOLEANS = {"false": 0.0, "true": 1.0}
+# How R, SQL and spreadsheets write a missing number. Among words, these stay values.
+_NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "\\n"}
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_MIXERS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB)))
+
+
+def spell(value: object) -> str:
+    """1, 1.0 and " 1" are all "1"; True and "TRUE" are "true"; a blank is ""."""
+    text = str(value).strip()
+    if text.lower() in _BOOLEANS:
+        return text.lower()
+    if _WHOLE_NUMBER.fullmatch(text):
+        return str(int(text))
+    if _NUMBER.fullmatch(text):
+        number = float(text)
+        return str(int(number)) if number.is_integer() and abs(number) < 2**53 else repr(number)
+    return text
+
+
+def number_of(spelling: str) -> float | None:
+    """The number that a spelling stands for: NaN for a blank, None for text."""
+    if spelling.lower() in _NO_NUMBER:
+        return math.nan
+    return float(spelling) if _NUMBER.fullmatch(spelling) else _BOOLEANS.get(spelling)
+
+
+def spellings(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's position in the column's sorted, distinct spellings, of which the first is always the blank."""
+    codes, distinct = pd.factorize(column)
+    spelled = [*map(spell, distinct), ""]  # factorize gives a missing value the code -1
+    ordered = sorted(set(spelled))
+    position = {spelling: index for index, spelling in enumerate(ordered)}
+    return np.array([position[spelling] for spelling in spelled])[codes], ordered
+
+
+def numbers(column: pd.Series) -> np.ndarray | None:
+    """The column as floats with NaN for blanks, or None if it holds text."""
+    if pd.api.types.is_numeric_dtype(column.dtype):
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    codes, distinct = spellings(column)
+    parsed = [number_of(spelling) for spelling in distinct]
+    return None if None in parsed else np.array(parsed, dtype=np.float64)[codes]
+
+
+def required_numbers(column: pd.Series) -> np.ndarray:
+    values = numbers(column)
+    if values is None:
+        raise ValueError(f"Column {column.name!r} held numbers in training, but holds text here.")
+    return values
+
+
+def float_bits(values: np.ndarray) -> np.ndarray:
+    """Equal floats get equal bits, which 0.0 and -0.0, or two NaNs, need not have."""
+    return np.where(np.isnan(values), np.nan, values.astype(np.float64) + 0.0).view(np.uint64)
+
+
+def mix(state: np.ndarray, words: np.ndarray | np.uint64) -> np.ndarray:
+    """Folds one 64-bit word per row into a running hash, with the constants of SplitMix64."""
+    state = (state ^ words) + _GOLDEN_RATIO
+    for shift, factor in _MIXERS:
+        state = (state ^ (state >> np.uint64(shift))) * factor
+    return state ^ (state >> np.uint64(31))
+
+
+def unit_interval(hashes: np.ndarray) -> np.ndarray:
+    return (hashes >> np.uint64(11)) / 2.0**53
