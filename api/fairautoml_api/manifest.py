@@ -4,14 +4,22 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
 
 from . import KIND
 from .errors import JobError
 from .resource import FairAutoMLJob, validate
 from .status import Reason
+
+
+class _KubectlResolver(VersionedResolver):
+    @property
+    def processing_version(self) -> tuple[int, int]:
+        return 1, 1
 
 
 class _KubectlConstructor(SafeConstructor):
@@ -42,10 +50,9 @@ def read_manifest(path: Path) -> FairAutoMLJob:
 
 def _read_documents(path: Path) -> list[Any]:
     yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _KubectlConstructor
+    yaml.Resolver, yaml.Constructor = _KubectlResolver, _KubectlConstructor
     try:
         with warnings.catch_warnings(action="ignore"):  # ruamel frowns on 5e-2, which kubectl takes
-            yaml.version = (1, 1)
             return list(yaml.load_all(path.read_bytes()))
     except OSError as error:
         raise JobError(Reason.INVALID_SPEC, f"Cannot read the manifest {path}: {error.strerror}.") from None

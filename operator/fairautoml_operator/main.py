@@ -19,13 +19,17 @@ from .settings import Settings
 from .work_queue import WorkQueue
 
 
-@kopf.on.login()
-def login(settings: kopf.OperatorSettings, **_: Any) -> kopf.ConnectionInfo:
+def find_cluster(settings: kopf.OperatorSettings) -> kopf.ConnectionInfo:
     # Never ~/.kube/config: outside a pod, the cluster must be named.
     find = kopf.login_with_kubeconfig if os.environ.get("KUBECONFIG") else kopf.login_with_service_account
     if (connection := find(settings=settings)) is None:
         raise kopf.PermanentError("There is no service account; outside a cluster, set KUBECONFIG.")
     return connection
+
+
+@kopf.on.login()
+def login(settings: kopf.OperatorSettings, **_: Any) -> kopf.ConnectionInfo:
+    return find_cluster(settings)
 
 
 @kopf.on.startup()
@@ -35,7 +39,7 @@ async def start(settings: kopf.OperatorSettings, memo: kopf.Memo, **_: Any) -> N
     settings.watching.server_timeout = 600
     for plural in ("jobs", "pods"):
         settings.watching.label_selectors[plural] = OWNER_LABEL
-    memo.kube = Kube(partial(login, settings=settings))
+    memo.kube = Kube(partial(find_cluster, settings))
     memo.queue = WorkQueue(partial(reconcile, memo.kube, memo.settings))
     memo.collector = StatusCollector()
     memo.endpoints = await endpoints.serve(memo.collector, memo.settings.metrics_host, memo.settings.metrics_port)

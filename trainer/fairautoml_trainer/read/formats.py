@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow
 import pyarrow.parquet
@@ -11,7 +12,7 @@ import pyarrow.parquet
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Reason
 
-from ..serving.values import spellings
+from ..serving.values import numbers, spellings
 from ..wording import listing
 from .parts import Part
 
@@ -52,6 +53,9 @@ def _read_csv(part: Part) -> pd.DataFrame:
 
 def _typed(column: pd.Series) -> pd.Series:
     """Whole numbers and booleans as such, so that a model answers 1 or True, not "1" or "True"."""
+    values = numbers(column)
+    if values is not None and not np.isnan(values).all():
+        column = column.mask(np.isnan(values))  # NA among numbers is a blank
     codes, distinct = spellings(column)
     if set(distinct) <= {"", "true", "false"}:
         return pd.Series(pd.array([{"true": True, "false": False}.get(s) for s in distinct])[codes], column.index)

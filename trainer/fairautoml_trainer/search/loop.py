@@ -49,7 +49,7 @@ def fair_automl(
                 proposal, now - started_at.pop(proposal), now, result.score, result.failure, result.fit_seconds
             )
             findings.record(trial, result.predictor)
-            searcher.update(history, trial)
+            searcher.update(trial)
     findings.seconds = budget.elapsed
     for proposal, start in started_at.items():
         findings.record(Trial(proposal, findings.seconds - start, findings.seconds), None)

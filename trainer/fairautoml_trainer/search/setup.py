@@ -34,13 +34,16 @@ def search(
     # joblib counts the CPUs of the container's quota and of this process's affinity, not the node's.
     count = min(spec.parallelism or joblib.cpu_count(), spec.max_trials or 256)
     with LocalWorkers(evaluator, count) as workers:
-        contenders = [_contender(name, problem, spec) for name in spec.learners]
-        searcher = STRATEGIES[spec.strategy](Proposer(contenders, problem.constant_loss, spec.seed))
+        searcher = STRATEGIES[spec.strategy](build_proposer(problem, spec))
         if any(constraint.aim != constraint.limit for constraint in problem.constraints):  # not under margin: None
             searcher = CorrectedAim(searcher, [constraint.aim for constraint in problem.constraints])
         workers.wait_until_ready()
         budget = Budget(spec.budget_seconds, spec.max_trials, clock)
         return fair_automl(searcher, workers, budget, History(problem.constant_loss), observe)
+
+
+def build_proposer(problem: Problem, spec: SearchSpec) -> Proposer:
+    return Proposer([_contender(name, problem, spec) for name in spec.learners], problem.constant_loss, spec.seed)
 
 
 def _contender(name: str, problem: Problem, spec: SearchSpec) -> Contender:

@@ -10,27 +10,23 @@ from .base import candidates, mitigation_of
 class Adaptive:
     def __init__(self, proposer: Proposer) -> None:
         self._proposer = proposer
-        self._ecf_search = self._ecf_mitigation = self._eci = 0.0
-        self._projection = Projection()
 
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
         """Algorithm 2."""
-        seconds_left, projection = budget.seconds_left, self._projection
+        seconds_left, projection = budget.seconds_left, Projection.of(history)
         candidate = next((t for t in candidates(history) if projection.cost_of_one_try(t) < seconds_left), None)
         if (
             candidate
-            and self._ecf_mitigation < self._ecf_search
-            and projection.loss_after(candidate, self._eci, seconds_left) < history.fair_loss
+            and ecf(history, mitigated=True) < ecf(history, mitigated=False)
+            and projection.loss_after(candidate, eci(history), seconds_left) < history.fair_loss
             and not _mostly_mitigating(history)
         ):
             return mitigation_of(candidate)
         # Once the searcher has nothing left to try, waiting gains nothing.
         return self._proposer.suggest(budget) or (mitigation_of(candidate) if candidate else None)
 
-    def update(self, history: History, trial: Trial) -> None:
-        """Algorithm 3. The searcher hears only of plain trials, and only of their loss."""
-        self._ecf_search, self._ecf_mitigation = ecf(history, mitigated=False), ecf(history, mitigated=True)
-        self._eci, self._projection = eci(history), Projection.of(history)
+    def update(self, trial: Trial) -> None:
+        """Algorithm 3. ECF follows from the history when it is needed; the searcher hears only of plain losses."""
         if not trial.mitigated:
             self._proposer.update(trial, mind_fairness=False)
 

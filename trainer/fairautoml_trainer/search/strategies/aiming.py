@@ -25,11 +25,11 @@ class CorrectedAim:
         proposal = self._searcher.suggest(history, budget)
         return replace(proposal, training_aims=self._training_aims) if proposal and proposal.mitigated else proposal
 
-    def update(self, history: History, trial: Trial) -> None:
+    def update(self, trial: Trial) -> None:
         if trial.proposal.training_aims and trial.score and trial.useful:
             values = trial.score.fairness.values
             self._training_aims = tuple(map(_corrected, self._aims, trial.proposal.training_aims, values))
-        self._searcher.update(history, trial)
+        self._searcher.update(trial)
 
 
 def _corrected(aim: Limit, used: Limit, value: float) -> Limit:

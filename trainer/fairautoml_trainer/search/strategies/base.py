@@ -10,7 +10,7 @@ class FairSearcher(Protocol):
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
         """The next trial, or None if there is none until another has ended."""
 
-    def update(self, history: History, trial: Trial) -> None: ...
+    def update(self, trial: Trial) -> None: ...
 
 
 def candidates(history: History) -> list[Trial]:

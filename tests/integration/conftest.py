@@ -1,0 +1,75 @@
+import json
+import signal
+
+import mlflow
+import pytest
+
+from clusters import api_server
+from fairautoml_trainer.cli import main
+from programs import ROOT
+from servers import minio_server, mlflow_server, s3_client
+from tables import loans, manifest
+
+
+@pytest.fixture(scope="session")
+def tracking_uri(tmp_path_factory):
+    with mlflow_server(tmp_path_factory.mktemp("mlflow")) as url:
+        yield url
+
+
+@pytest.fixture
+def registry(tracking_uri):
+    mlflow.set_tracking_uri(tracking_uri)
+    mlflow.set_registry_uri(tracking_uri)
+    return mlflow.MlflowClient(tracking_uri, tracking_uri)
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint(tmp_path_factory):
+    with minio_server(tmp_path_factory.mktemp("minio")) as url:
+        s3_client(url).create_bucket(Bucket="tables")
+        s3_client(url).put_object(Bucket="tables", Key="loans.csv", Body=loans().to_csv(index=False).encode())
+        yield url
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A real API server with the chart installed. The operator's Deployment has no node to run on."""
+    with api_server(tmp_path_factory.mktemp("cluster")) as cluster:
+        values = "image.repository=localhost/fairautoml,mlflow.trackingUri=http://mlflow.test:5000"
+        cluster.helm(
+            "install", "fairautoml", ROOT / "charts/fairautoml", "-n", "system", "--create-namespace", "--set", values
+        )
+        cluster.kubectl("wait", "crd/fairautomljobs.fairautoml.dev", "--for=condition=Established")
+        yield cluster
+
+
+@pytest.fixture
+def write_job(request, tmp_path, tracking_uri):
+    """Writes a manifest named after the test, beside loans.csv."""
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    name = "".join(letter if letter.isalnum() else "-" for letter in request.node.name.lower()).strip("-")
+
+    def write_job(namespace="default", registry=None, **changes):
+        document = manifest(name, registry={"trackingUri": tracking_uri} | (registry or {}), **changes)
+        document["metadata"]["namespace"] = namespace
+        (path := tmp_path / "job.json").write_text(json.dumps(document))
+        return path
+
+    write_job.model_name = f"default.{name}"
+    return write_job
+
+
+@pytest.fixture
+def run(write_job, capfd):
+    """`fairautoml run --json` in this process, which saves importing its libraries each time."""
+
+    def run(**changes):
+        code = main(["run", "--json", str(write_job(**changes))])
+        stdout, stderr = capfd.readouterr()
+        assert "Traceback" not in stderr, stderr
+        return code, json.loads(stdout)
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)

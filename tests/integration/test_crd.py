@@ -1,0 +1,34 @@
+"""The CRD on a real API server."""
+
+import json
+
+import pytest
+
+from programs import ROOT
+from servers import eventually
+from specs import ACCEPTED, REFUSED
+
+APPLY = "apply", "--dry-run=server", "-f"
+
+
+@pytest.mark.parametrize(("words", "document"), REFUSED)
+def test_kubectl_refuses_what_the_cli_refuses(cluster, words, document):
+    result = cluster.attempt(*APPLY, "-", stdin=document)
+    assert result.returncode != 0
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize("document", ACCEPTED)
+def test_kubectl_accepts_what_the_cli_accepts_and_stores_no_default(cluster, document):
+    assert json.loads(cluster.kubectl(*APPLY, "-", "-o", "json", stdin=document))["spec"] == document["spec"]
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.name)
+def test_the_examples_apply(cluster, example):
+    assert "created" in cluster.kubectl(*APPLY, example)
+
+
+def test_kubectl_explains_the_fields(cluster):
+    explained = eventually(lambda: cluster.attempt("explain", "fairjob.spec.fairness.constraints").stdout)
+    assert "The largest gap allowed between any two groups." in explained
+    assert "<no description>" not in explained

@@ -1,0 +1,171 @@
+"""`fairautoml run` against a real MLflow server and MinIO."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import psutil
+import pytest
+from fairlearn import metrics
+
+from fairautoml_trainer.register.versions import Versions
+from servers import BIN, eventually, free_port, s3_client
+from tables import PARITY, job, loans, prepared
+
+LOOSE = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}
+
+
+def versions(registry, name):
+    return sorted(registry.search_model_versions(f"name = '{name}'"), key=lambda version: int(version.version))
+
+
+@pytest.mark.parametrize(
+    ("metric", "fairlearns"),
+    [
+        ("DemographicParity", metrics.demographic_parity_difference),
+        ("EqualizedOdds", metrics.equalized_odds_difference),
+    ],
+)
+def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoint, metric, fairlearns):
+    frame, s3 = loans(12_000), s3_client(s3_endpoint)
+    parts = {"1.parquet": frame[:5000].to_parquet(), "2.csv": frame[5000:].to_csv(index=False).encode()}
+    for key, body in (parts | {"_SUCCESS": b"", "../table-old/3.csv": b"other,columns\n1,2\n"}).items():
+        s3.put_object(Bucket="tables", Key=os.path.normpath(f"table/{key}"), Body=body)
+    constraints = [PARITY | {"metric": metric, "name": "gap"}]
+    source = {"uri": "s3://tables/table", "s3": {"endpoint": s3_endpoint}}
+    code, status = run(data=source, constraints=constraints, search={"maxTrials": 3})
+    assert (code, status["reason"], status["model"]["version"]) == (0, "Registered", "1"), status
+
+    name, (result,) = status["model"]["name"], status["constraints"]
+    rows = prepared(frame).audit_frame
+    answers = mlflow.pyfunc.load_model(f"models:/{name}@candidate").predict(rows.drop(columns=["sex", "decision"]))
+    gap = fairlearns(rows.decision == "grant", answers == "grant", sensitive_features=rows.sex)
+    assert set(answers) == {"grant", "refuse"}
+    assert result["value"] == pytest.approx(gap, abs=1e-6)
+    assert status["loss"] == pytest.approx(np.mean(answers != rows.decision), abs=1e-6)
+
+    tags = registry.get_model_version(name, "1").tags
+    assert float(tags["fairautoml.constraint.gap.value"]) == result["value"]
+    assert (tags["fairautoml.verdict"], tags["fairautoml.mitigation"]) == (status["verdict"], "ExponentiatedGradient")
+    assert len(registry.get_metric_history(status["runId"], "trial.loss")) == sum(status["trials"].values()) == 3
+    assert registry.get_run(status["runId"]).info.status == "FINISHED"
+
+
+def test_the_model_loads_without_this_package_or_pickle_and_holds_no_rows(run, registry, tmp_path):
+    frame = loans()
+    frame.loc[:4, "region"] = "Rockall"
+    frame.to_csv(tmp_path / "loans.csv", index=False)
+    _, status = run(
+        search={"maxTrials": 2},
+        fairness={"minimumVerdict": "Inconclusive"},
+        constraints=[PARITY | {"maxDifference": 0.2}],
+    )
+    folder = Path(mlflow.artifacts.download_artifacts(status["model"]["uri"], dst_path=tmp_path / "model"))
+    stored = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert b"Rockall" not in stored
+    assert b"female" not in stored
+    assert {path.suffix for path in (folder / "data").rglob("*.*")} == {".json", ".model"}
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["fairautoml_trainer", "fairautoml_api", "fairlearn", "flaml"]))
+import mlflow, pandas
+rows = pandas.DataFrame({"income": [3.0, -3.0], "children": [1, None], "region": "new", "club": "rowing", "age": 40})
+print(*mlflow.pyfunc.load_model(sys.argv[1]).predict(rows))
+"""
+    environment = os.environ | {"MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
+    assert subprocess.check_output([sys.executable, "-c", script, folder], env=environment) == b"grant refuse\n"
+
+
+def test_the_same_inputs_are_not_searched_twice_and_a_revert_brings_its_model_back(run, registry, tmp_path):
+    loans(seed=1).to_csv(tmp_path / "loans.csv", index=False)
+    (_, first), (_, second), (code, reverted) = run(**LOOSE), run(**LOOSE, rerunToken=2), run(**LOOSE)
+    name = first["model"]["name"]
+    assert (second["reason"], second["model"]["version"]) == ("Registered", "2")
+    assert (code, reverted["reason"], reverted["model"]) == (0, "Unchanged", first["model"])
+    assert not any(reverted["spend"].values())
+    assert str(registry.get_model_version_by_alias(name, "candidate").version) == "1"
+    assert [version.tags["fairautoml.data.audits"] for version in versions(registry, name)] == ["1", "2"]
+
+
+def test_a_model_below_the_minimum_verdict_stays_in_its_run_until_the_gate_is_lowered(run, registry):
+    constraints = [PARITY | {"maxDifference": 0.37}]  # just above the gap of an unmitigated model
+    settings = {"constraints": constraints, "search": {"maxTrials": 1}}
+    code, refused = run(**settings, fairness={"margin": "None", "minimumVerdict": "Confirmed"})
+    assert (code, refused["reason"]) == (3, "AuditFailed"), refused
+    assert "version" not in refused["model"]
+    assert not versions(registry, refused["model"]["name"])
+    code, accepted = run(**settings, fairness={"margin": "None", "minimumVerdict": "Inconclusive"})
+    assert (code, accepted["reason"], accepted["runId"]) == (0, "Registered", refused["runId"])
+
+
+def test_of_two_versions_with_one_key_the_lower_wins(run, registry):
+    _, status = run(**LOOSE)
+    name = status["model"]["name"]
+    tags = registry.get_model_version(name, "1").tags
+    again = Versions(registry, job(registry={"modelName": name})).add(status["model"]["uri"], status["runId"], tags, "")
+    assert [str(version.version) for version in (again, *versions(registry, name))] == ["1", "1"]
+
+
+def test_another_namespace_writes_to_a_model_only_by_opting_in(run):
+    name = run(**LOOSE)[1]["model"]["name"]
+    code, status = run(**LOOSE, namespace="other", registry={"modelName": name})
+    assert (code, status["reason"]) == (2, "InvalidSpec")
+    assert run(**LOOSE, namespace="other", registry={"modelName": name, "allowForeignModel": True})[0] == 0
+
+
+def test_a_search_that_finds_nothing_fair_or_nothing_useful_registers_nothing(run, write_job, registry, tmp_path):
+    code, status = run(search={"maxTrials": 1})
+    assert (code, status["reason"]) == (3, "NoFairModel")
+    loans().assign(decision=loans(seed=9).decision).to_csv(tmp_path / "loans.csv", index=False)
+    code, status = run(search={"maxTrials": 1})
+    assert (code, status["reason"]) == (3, "NoUsefulModel")
+    assert not versions(registry, write_job.model_name)
+
+
+def test_each_mistake_has_its_own_reason_and_spends_nothing(
+    run, write_job, registry, s3_endpoint, tmp_path, monkeypatch
+):
+    loans().assign(sex="male").to_csv(tmp_path / "men.csv", index=False)
+    s3, nowhere = {"endpoint": s3_endpoint}, f"http://127.0.0.1:{free_port()}"
+
+    def ending(words, **changes):
+        code, status = run(**changes)
+        assert words in status["message"]
+        return code, status["reason"]
+
+    assert ending("data.target", data={"target": "outcome"}) == (2, "ColumnNotFound")
+    assert ending("data.positiveLabel", data={"positiveLabel": "yes"}) == (2, "LabelNotFound")
+    assert ending("data.uri", data={"uri": "s3://tables/absent.csv", "s3": s3}) == (2, "DataNotFound")
+    assert ending("no bucket", data={"uri": "s3://absent/loans.csv", "s3": s3}) == (2, "DataNotFound")
+    assert ending("data.uri", data={"uri": "absent.csv"}) == (2, "DataNotFound")
+    assert ending("only the group", data={"uri": "men.csv"}) == (2, "InvalidData")
+    assert ending("or looser", constraints=[PARITY | {"maxDifference": 0.001}]) == (2, "LimitNotMeasurable")
+    assert ending("spec.search.budget", search={"budget": "soon"}) == (2, "InvalidSpec")
+    assert ending("registry.trackingUri", registry={"trackingUri": nowhere}) == (1, "RegistryUnavailable")
+    assert ending("endpoint", data={"uri": "s3://tables/a", "s3": {"endpoint": nowhere}}) == (1, "StorageUnavailable")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong-password")
+    assert ending("AWS_SECRET_ACCESS_KEY", data={"uri": "s3://tables/loans.csv", "s3": s3}) == (1, "AccessDenied")
+    assert registry.get_experiment_by_name(write_job.model_name) is None
+    assert not registry.search_registered_models(f"name = '{write_job.model_name}'")
+
+
+def test_a_password_in_the_tracking_uri_is_never_shown(write_job, run, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://user:hunter2@127.0.0.1:{free_port()}")
+    _, status = run(registry={"trackingUri": None})
+    assert status["reason"] == "RegistryUnavailable"
+    assert "hunter2" not in status["message"]
+
+
+def test_sigterm_stops_the_workers_and_closes_the_run(write_job, registry):
+    command = [BIN / "fairautoml", "run", "--json", write_job(search={"maxTrials": None})]
+    with psutil.Popen(command, stdout=subprocess.PIPE) as trainer:
+        workers = eventually(lambda: [child for child in trainer.children() if "worker_main" in str(child.cmdline())])
+        trainer.terminate()
+        assert json.loads(trainer.communicate()[0])["reason"] == "Interrupted"
+    assert not any(worker.is_running() for worker in workers)
+    (attempt,) = registry.search_runs([registry.get_experiment_by_name(write_job.model_name).experiment_id])
+    assert attempt.info.status == "FAILED"

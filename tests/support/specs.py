@@ -1,0 +1,73 @@
+"""Specs that the CLI and the API server must both refuse, each with a word that both must say."""
+
+from tables import PARITY, manifest
+
+GROUP_LOSS = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 0.3}
+RATIO = {"attributes": ["sex"], "metric": "DemographicParity", "minRatio": 0.8}
+ODDS = PARITY | {"metric": "EqualizedOdds"}
+ALLOW = {"attributesAtPrediction": "Allow"}
+THRESHOLDS, REPAIR = {"mitigation": "GroupThresholds"}, {"mitigation": "DisparateImpactRepair"}
+MERGE = [{"name": "men", "values": ["male"]}]
+
+
+def grouped(**grouping):
+    return manifest(fairness={"groups": [{"attribute": "sex"} | grouping]})
+
+
+REFUSED = [
+    ("spec.data.target", manifest(data={"target": None})),
+    ("quote it", manifest(data={"target": True})),
+    ("quote it", manifest(data={"positiveLabel": True})),
+    ("quote it", manifest(rerunToken=False)),
+    ("spec.data.positiveLabel", manifest(data={"positiveLabel": 1.5})),
+    ("spec.data.taget", manifest(data={"taget": "decision"})),
+    ("spec.data.uri", manifest(data={"uri": "gs://bucket/key"})),
+    ("spec.data.exclude", manifest(data={"exclude": ["decision"]})),
+    ("spec.data.idColumn", manifest(data={"idColumn": "decision"})),
+    ("spec.data.split.audit", manifest(data={"split": {"audit": 0.75}})),
+    ("spec.data.s3.endpoint", manifest(data={"s3": {"endpoint": "http://user:word@minio"}})),
+    ("spec.task", manifest() | {"spec": manifest()["spec"] | {"task": "Ranking"}}),
+    ("spec.fairness.constraints", manifest(constraints=[])),
+    ("constraints[0].maxDifference", manifest(constraints=[PARITY | {"maxDifference": 5}])),
+    ("constraints[0].metric", manifest(constraints=[PARITY | {"metric": "Parity"}])),
+    ("exactly one of maxDifference", manifest(constraints=[PARITY | {"minRatio": 0.8}])),
+    ("BoundedGroupLoss takes maxLoss", manifest(constraints=[PARITY | {"metric": "BoundedGroupLoss"}])),
+    ("constraints[0].attributes", manifest(constraints=[PARITY | {"attributes": ["sex", "sex"]}])),
+    ("target cannot be an attribute", manifest(constraints=[PARITY | {"attributes": ["decision"]}])),
+    ("names must differ", manifest(constraints=[PARITY | {"name": "a"}, ODDS | {"name": "a"}])),
+    ("exactly one of bins and merge", grouped()),
+    ("groups[0].bins", grouped(bins=[60, 25])),
+    ("groups[0].bins", grouped(bins=[25, 25.0])),
+    ("groups[0].rest", grouped(bins=[25], rest="others")),
+    ("spec.fairness.groups", grouped(attribute="race", merge=MERGE)),
+    ("spec.search.budget", manifest(search={"budget": 60})),
+    ("spec.search.budget", manifest(search={"budget": "an hour"})),
+    ("spec.search.budget", manifest(search={"budget": "0s"})),
+    ("spec.search.learners", manifest(search={"learners": ["XGBoost", "XGBoost"]})),
+    ("spec.search.learners[0]", manifest(search={"learners": ["CatBoost"]})),
+    ("spec.search.loss", manifest(search={"loss": "MSE"})),
+    ("use strategy Adaptive", manifest(search={"strategy": "Never", "mitigation": "GridSearch"})),
+    ("spec.registry.alias", manifest(registry={"alias": "v2"})),
+    ("spec.registry.modelName", manifest(registry={"modelName": "a' or 'b"})),
+    ("spec.registry.trackingUri", manifest(registry={"trackingUri": "https://user:word@mlflow"})),
+    ("use metric BoundedGroupLoss", manifest(task="Regression")),
+    ("remove positiveLabel", manifest(task="Regression", constraints=[GROUP_LOSS], data={"positiveLabel": 1})),
+    ("attributesAtPrediction to Allow", manifest(search=THRESHOLDS)),
+    ("ExponentiatedGradient takes several", manifest(constraints=[PARITY, ODDS], search=THRESHOLDS, fairness=ALLOW)),
+    ("ExponentiatedGradient takes minRatio", manifest(constraints=[RATIO], search=THRESHOLDS, fairness=ALLOW)),
+    ("only a binary task", manifest(task="MulticlassClassification", search=THRESHOLDS, fairness=ALLOW)),
+    ("aims only at DemographicParity", manifest(constraints=[ODDS], search=REPAIR, fairness=ALLOW)),
+    ("use strategy Never", manifest(constraints=[PARITY | {"metric": "acme.Measure"}])),
+]
+
+ACCEPTED = [
+    manifest(),
+    manifest(data={"positiveLabel": 1, "s3": {"endpoint": "http://minio:9000"}}, rerunToken="2026-12-31"),
+    manifest(constraints=[PARITY, RATIO, ODDS, GROUP_LOSS], search={"budget": "1h30m", "mitigation": "GridSearch"}),
+    manifest(task="Regression", constraints=[GROUP_LOSS | {"maxLoss": 2_000_000}], search={"loss": "MAE"}),
+    manifest(search=THRESHOLDS, fairness=ALLOW),
+    manifest(constraints=[PARITY | {"metric": "acme.Measure"}], search={"mitigation": "acme.Method"}),
+    manifest(pod={"resources": {"limits": {"cpu": 2, "memory": "4Gi"}}}),
+    grouped(bins=[25, 60.5]),
+    grouped(merge=MERGE, rest="others"),
+]

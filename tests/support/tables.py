@@ -1,0 +1,59 @@
+"""Small made-up tables, and manifests for them."""
+
+import copy
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.resource import FairAutoMLJob, validate
+from fairautoml_trainer.prepare import prepare
+
+PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
+
+
+def loans(rows=4000, seed=0):
+    """`club` gives sex away and helps to predict the targets, so a plain model has a wide gap."""
+    random = np.random.default_rng(seed)
+    male = random.random(rows) < 0.55
+    income = random.normal(size=rows).round(3)
+    region = random.choice(["north", "south", "NA"], rows)
+    merit = 1.5 * income + 1.2 * male + 0.5 * (region == "north") + random.normal(scale=0.7, size=rows)
+    return pd.DataFrame(
+        {
+            "income": income,
+            "children": random.poisson(1.2, rows),
+            "region": region,
+            "club": np.where(male ^ (random.random(rows) < 0.05), "rowing", "netball"),
+            "sex": np.where(male, "male", "female"),
+            "age": random.integers(18, 80, rows),
+            "decision": np.where(merit > 0.9, "grant", "refuse"),
+            "grade": np.array(["low", "mid", "top"])[np.digitize(merit, [0, 1.6])],
+            "amount": (50_000 + 8000 * merit + np.where(male, 0, 9000) * np.abs(income)).round(),
+        }
+    )
+
+
+TARGETS = {"BinaryClassification": "decision", "MulticlassClassification": "grade", "Regression": "amount"}
+
+
+def manifest(name="loans", task="BinaryClassification", constraints=(PARITY,), **sections):
+    data = {"uri": "loans.csv", "target": TARGETS[task], "exclude": sorted(set(TARGETS.values()) - {TARGETS[task]})}
+    spec = {
+        "task": task,
+        "data": data | ({"positiveLabel": "grant"} if task == "BinaryClassification" else {}),
+        "fairness": {"constraints": list(constraints)},
+        "search": {"budget": "2m", "maxTrials": 4, "parallelism": 1},
+    }
+    for section, value in sections.items():
+        merged = spec.get(section, {}) | value if isinstance(value, dict) else value
+        spec[section] = {k: v for k, v in merged.items() if v is not None} if isinstance(value, dict) else merged
+    resource = {"apiVersion": "fairautoml.dev/v1alpha1", "kind": "FairAutoMLJob", "metadata": {"name": name}}
+    return copy.deepcopy(resource | {"spec": spec})
+
+
+def job(**changes):
+    return validate(FairAutoMLJob, manifest(**changes))
+
+
+def prepared(frame=None, **changes):
+    return prepare(loans() if frame is None else frame, job(**changes).spec)

@@ -1,0 +1,130 @@
+import re
+
+import numpy as np
+import pytest
+
+from fairautoml_api.errors import JobError
+from fairautoml_trainer.prepare import prepare
+from tables import PARITY, job, loans, prepared
+
+LOANS = loans()
+ROW = np.arange(len(LOANS))
+BY_AGE = [PARITY | {"attributes": ["age"]}]
+
+
+def refusal(frame=None, **changes):
+    with pytest.raises(JobError) as caught:
+        prepared(frame, **changes)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("frame", "changes", "reason", "words"),
+    [
+        (LOANS, {"data": {"target": "Decision"}}, "ColumnNotFound", "did you mean 'decision'?"),
+        (LOANS, {"data": {"exclude": ["postcode"]}}, "ColumnNotFound", "data.exclude names 'postcode'"),
+        (LOANS, {"data": {"positiveLabel": "yes"}}, "LabelNotFound", "one of 'grant', 'refuse'"),
+        (LOANS, {"data": {"positiveLabel": None}}, "LabelNotFound", "Set data.positiveLabel"),
+        (LOANS.assign(decision=LOANS.grade), {}, "InvalidData", "'low', 'mid', 'top'"),
+        (LOANS.assign(decision="grant"), {}, "InvalidData", "only the value 'grant'"),
+        (LOANS.assign(sex="male"), {}, "InvalidData", "only the group 'male'"),
+        (LOANS.assign(sex=LOANS.sex.mask(ROW % 4 == 0)), {}, "InvalidData", "allowManyBlanks"),
+        (LOANS.assign(sex=LOANS.sex.mask(ROW < 3, "other")), {}, "GroupTooSmall", "'other'"),
+        (LOANS.assign(age=LOANS.income), {"constraints": BY_AGE}, "GroupTooSmall", "give it bins"),
+        (LOANS.assign(income=LOANS.income.astype(str).str.replace(".", ",")), {}, "InvalidData", "with commas"),
+        (LOANS.assign(club=[["a"]] * len(LOANS)), {}, "InvalidData", "lists or records"),
+        (LOANS[["sex", "decision", "grade", "amount"]], {}, "InvalidData", "No column is left"),
+        (
+            LOANS.assign(decision=LOANS.decision.mask(LOANS.sex == "female", "refuse")),
+            {"constraints": [PARITY | {"metric": "EqualizedOdds"}]},
+            "GroupTooSmall",
+            "'female' would have as few as 0 audit rows",
+        ),
+    ],
+)
+def test_data_that_cannot_work_is_refused_with_what_to_change(frame, changes, reason, words):
+    error = refusal(frame, **changes)
+    assert (error.reason, error.outcome.exit_code) == (reason, 2)
+    assert words in error.message
+
+
+def test_a_limit_below_the_noise_is_refused_and_each_way_out_works():
+    tight = [PARITY | {"maxDifference": 0.01}]
+    error = refusal(constraints=tight)
+    assert error.reason == "LimitNotMeasurable"
+    looser, rows = re.search(r"Set it to ([\d.]+) or looser, bring about ([\d,]+) rows", error.message).groups()
+    assert 0.02 < float(looser) < 0.035  # the gap's standard error is 0.035
+    prepared(constraints=[PARITY | {"maxDifference": float(looser)}])
+    prepared(loans(int(rows.replace(",", ""))), constraints=tight)
+    prepared(constraints=tight, fairness={"minimumVerdict": "Inconclusive"})
+
+
+def test_confirming_takes_more_rows_than_passing():
+    constraints = [PARITY | {"maxDifference": 0.05}]
+    prepared(constraints=constraints)
+    assert refusal(constraints=constraints, fairness={"minimumVerdict": "Confirmed"}).reason == "LimitNotMeasurable"
+
+
+def test_the_margin_is_1_8_standard_errors_of_the_audit():
+    standard_error = np.sqrt(0.45 * 0.55 * (1 / (0.45 * 800) + 1 / (0.55 * 800)))
+    assert prepared().problem.constraints[0].aim.bound == pytest.approx(0.1 - 1.8 * standard_error, abs=0.004)
+    assert prepared(fairness={"margin": "None"}).problem.constraints[0].aim.bound == 0.1
+
+
+def test_nothing_that_the_search_gets_depends_on_what_the_audit_rows_hold():
+    frame = LOANS.assign(person=ROW)
+    before = prepared(frame, data={"idColumn": "person"})
+    frame.loc[before.audit_frame.index, ["decision", "income", "region"]] = "grant", 99.0, "seen only in audit"
+    after = prepared(frame, data={"idColumn": "person"})
+    assert after.features == before.features
+    assert after.problem.constraints[0].aim == before.problem.constraints[0].aim
+    for rows in ("train", "validation"):
+        assert np.array_equal(getattr(after.problem, rows).x, getattr(before.problem, rows).x)
+
+
+def test_the_model_reads_no_attribute_id_or_excluded_column_and_stores_no_rare_value():
+    frame = LOANS.assign(person=ROW, region=LOANS.region.mask(ROW < 9, "Rockall"))
+    bins = {"groups": [{"attribute": "age", "bins": [45]}]}
+    features = prepared(frame, constraints=[PARITY, *BY_AGE], fairness=bins, data={"idColumn": "person"}).features
+    assert [feature.name for feature in features] == ["children", "club", "income", "region"]
+    assert features[-1].categories == ["NA", "north", "south"]
+
+
+def test_blank_targets_are_left_out_and_blank_attributes_get_a_line_of_their_own():
+    result = prepared(LOANS.assign(decision=LOANS.decision.mask(ROW < 7), sex=LOANS.sex.mask(ROW % 10 == 0)))
+    (constraint,) = result.problem.constraints
+    assert (result.blank_targets, sum(map(len, result.split.sets))) == (7, len(LOANS) - 7)
+    assert (constraint.groups, constraint.constrained) == (["female", "male", "(blank)"], 2)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "groups", "expected", "constrained"),
+    [
+        ({"attributes": ["age"]}, [{"bins": [30, 60]}], ["under 30", "30 to under 60", "60 and over"], 3),
+        ({"attributes": ["region"]}, [{"merge": [{"name": "N", "values": ["north"]}], "rest": "S"}], ["N", "S"], 2),
+        ({"attributes": ["region"], "unconstrainedGroups": ["NA"]}, [], ["north", "south", "NA"], 2),
+        (
+            {"attributes": ["sex", "club"], "unconstrainedGroups": ["female & rowing", "male & netball"]},
+            [],
+            ["female & netball", "male & rowing", "female & rowing", "male & netball"],
+            2,
+        ),
+    ],
+)
+def test_groups_are_binned_merged_intersected_and_exempted(constraint, groups, expected, constrained):
+    groups = [{"attribute": constraint["attributes"][0]} | grouping for grouping in groups]
+    (result,) = prepared(constraints=[PARITY | constraint], fairness={"groups": groups}).problem.constraints
+    assert (result.groups, result.constrained) == (expected, constrained)
+
+
+def test_a_misspelled_value_in_a_merge_is_refused():
+    groups = [{"attribute": "sex", "merge": [{"name": "men", "values": ["Male"]}], "rest": "others"}]
+    assert "'Male'" in refusal(fairness={"groups": groups}).message
+
+
+def test_the_automatic_loss_is_balanced_for_a_rare_label_unless_the_model_used_another():
+    rare = LOANS.assign(decision=np.where(LOANS.income > 1.3, "grant", "refuse"))
+    assert prepared().problem.loss.name == "Error"
+    assert prepared(rare).problem.loss.name == "BalancedError"
+    assert prepare(rare, job().spec, last_loss="Error").problem.loss.name == "Error"
+    assert prepare(rare, job().spec, last_loss="MSE").problem.loss.name == "BalancedError"
