@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test lint e2e generate lock
+.PHONY: demo test lint e2e bench bench-speed generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -21,6 +21,12 @@ lint: $(READY)
 
 e2e: $(READY)
 	hack/e2e
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(or $(DATA),$(error Name the folder of tables: make bench DATA=folder)) $(ARGS)
+
+bench-speed: $(READY)
+	$(BIN)/python -m benchmarks.speed
 
 generate: $(READY)
 	$(BIN)/python -m fairautoml_api.generate

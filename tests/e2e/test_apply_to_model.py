@@ -15,9 +15,12 @@ def status_of(cluster, tenant, name):
     return cluster.get("fairjob", name, "-n", tenant).get("status", {})
 
 
+def example(name):
+    return read_manifest(EXAMPLE).model_dump(by_alias=True, exclude_unset=True) | {"metadata": {"name": name}}
+
+
 def apply_example(cluster, tenant, name, **data):
-    manifest = read_manifest(EXAMPLE).model_dump(by_alias=True, exclude_unset=True)
-    manifest["metadata"]["name"] = name
+    manifest = example(name)
     manifest["spec"]["data"] |= data
     cluster.kubectl("apply", "-n", tenant, "-f", "-", stdin=manifest)
 
@@ -100,3 +103,11 @@ def test_the_operator_needed_nothing_beyond_its_role(cluster, status):
     log = cluster.kubectl("logs", "-n", "fairautoml-e2e-system", pod["metadata"]["name"])
     assert "income: Succeeded, Registered" in log
     assert "forbidden" not in log.lower()
+
+
+def test_the_pods_cpu_limit_sets_the_number_of_workers(cluster, tenant):
+    manifest = example("one-cpu")
+    manifest["spec"] |= {"pod": {"resources": {"limits": {"cpu": 1, "memory": "2Gi"}}}, "search": {"budget": "5s"}}
+    cluster.kubectl("apply", "-n", tenant, "-f", "-", stdin=manifest)
+    spend = eventually(lambda: status_of(cluster, tenant, "one-cpu").get("spend"), seconds=300)
+    assert round(sum(spend.values()) / 5) == 1

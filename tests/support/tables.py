@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_api.resource import FairAutoMLJob, validate
+from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.prepare import prepare
 
 PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
@@ -57,3 +58,12 @@ def job(**changes):
 
 def prepared(frame=None, **changes):
     return prepare(loans() if frame is None else frame, job(**changes).spec)
+
+
+def small_config(learner_name, problem):
+    """The learner's good start, cut down to a few small trees."""
+    learner = LEARNERS[learner_name]()
+    space = learner.space(problem)
+    config = {name: entry["init_value"] for name, entry in space.items() if "init_value" in entry}
+    small = {"n_estimators": 8, "max_leaves": 12, "num_leaves": 12, "learning_rate": 0.4, "max_features": 0.8}
+    return config | learner.good_start(problem) | {name: value for name, value in small.items() if name in space}

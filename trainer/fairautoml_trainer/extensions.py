@@ -18,6 +18,12 @@ class Catalogue:
     built_in: dict[str, str]
 
     def __getitem__(self, name: str) -> Any:
+        try:
+            return self._load(name)
+        except (ImportError, OSError) as error:  # LightGBM without the system's libgomp, say
+            raise JobError(Reason.INVALID_SPEC, f"{name} cannot be loaded here: {error}; install that.") from None
+
+    def _load(self, name: str) -> Any:
         if name in self.built_in:
             return resolve_name(f"{self.package}.{self.built_in[name]}")
         group = f"fairautoml.{self.kind}"

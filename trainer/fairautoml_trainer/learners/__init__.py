@@ -7,5 +7,9 @@ LEARNERS = Catalogue(
     __name__,
     {
         "XGBoost": "xgboost:XGBoost",
+        "LightGBM": "lightgbm:LightGBM",
+        "RandomForest": "forests:RandomForest",
+        "ExtraTrees": "forests:ExtraTrees",
+        "Linear": "linear:Linear",
     },
 )

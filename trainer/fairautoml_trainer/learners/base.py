@@ -66,9 +66,8 @@ class Recipe:
 
 
 def flaml_space(estimator: str, problem: Problem) -> Space:
-    # FLAML takes seconds to import, and the workers never need it.
-    from flaml.automl import model
-    from flaml.automl.task.factory import task_factory
+    from ..flaml_import import flaml  # takes seconds, and the workers never need it
 
-    task = task_factory({0: "regression", 2: "binary"}.get(problem.target.classes, "multiclass"))
-    return getattr(model, estimator).search_space(data_size=problem.train.x.shape, task=task)
+    kind = {0: "regression", 2: "binary"}.get(problem.target.classes, "multiclass")
+    task = flaml.automl.task.factory.task_factory(kind)
+    return getattr(flaml.automl.model, estimator).search_space(data_size=problem.train.x.shape, task=task)

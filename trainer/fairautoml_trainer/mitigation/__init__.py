@@ -17,5 +17,8 @@ MITIGATIONS = Catalogue(
     __name__,
     {
         "ExponentiatedGradient": "exponentiated_gradient:exponentiated_gradient",
+        "GridSearch": "grid_search:grid_search",
+        "GroupThresholds": "group_thresholds:group_thresholds",
+        "DisparateImpactRepair": "repair:disparate_impact_repair",
     },
 )

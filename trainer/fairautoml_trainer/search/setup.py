@@ -6,6 +6,7 @@ import joblib
 
 from fairautoml_api.spec import SearchSpec
 
+from ..flaml_import import flaml
 from ..learners import LEARNERS
 from ..learners.base import Config, Learner, Space
 from ..problem import Problem
@@ -13,7 +14,7 @@ from .budget import Budget, Clock
 from .executor import Evaluator
 from .history import History
 from .loop import Findings, Observer, fair_automl
-from .proposer import Contender, Proposer
+from .proposer import MITIGATE, Contender, Proposer
 from .searchers import SEARCHERS
 from .strategies import STRATEGIES
 from .strategies.aiming import CorrectedAim
@@ -49,6 +50,8 @@ def build_proposer(problem: Problem, spec: SearchSpec) -> Proposer:
 def _contender(name: str, problem: Problem, spec: SearchSpec) -> Contender:
     learner: Learner = LEARNERS[name]()
     space = learner.space(problem)
+    if spec.strategy == "AsHyperparameter":
+        space = space | {MITIGATE: {"domain": flaml.tune.choice([False, True]), "init_value": False}}
     start = {key: entry["init_value"] for key, entry in space.items() if "init_value" in entry}
     if spec.start == "Auto":
         start |= _within(space, learner.good_start(problem))

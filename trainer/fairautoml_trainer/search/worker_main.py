@@ -22,7 +22,7 @@ def serve(pipe: Connection) -> None:
             with growth_capped(memory):
                 pipe.send(evaluate(proposal))
         except MemoryError:
-            pipe.send(Result(failure="the trial ran out of memory"))
+            pipe.send(Result(failure="the trial ran out of memory; give the trainer more, or lower search.parallelism"))
         except Exception as error:
             first_line = str(error).strip().partition("\n")[0][:200]
             pipe.send(Result(failure=f"{type(error).__name__}: {first_line}"))

@@ -24,3 +24,21 @@ class XGBoostScorer:
 
     def __getstate__(self) -> dict[str, bytes]:
         return {"model": self.model}
+
+
+@dataclass
+class LightGBMScorer:
+    model: bytes
+    requirements: ClassVar = ("lightgbm",)
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.model.decode())
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return self.booster.predict(x)
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"model": self.model}

@@ -30,5 +30,7 @@ SEARCHERS = Catalogue(
     __name__,
     {
         "CFO": "flaml:CFO",
+        "BlendSearch": "flaml:BlendSearch",
+        "Optuna": "optuna:Optuna",
     },
 )

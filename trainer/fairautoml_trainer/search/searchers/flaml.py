@@ -1,16 +1,13 @@
 """FLAML's searchers, driven by ask and tell."""
 
-import logging
 import math
 from typing import ClassVar
 
-import flaml
 import numpy as np
 
+from ...flaml_import import flaml
 from ...learners.base import Config, Space
 from . import Feedback
-
-logging.getLogger("flaml").setLevel(logging.ERROR)
 
 # None from FLAML means "not this time", as when a step lands on a point that it has tried.
 _ASKS_BEFORE_GIVING_UP = 100
@@ -53,3 +50,7 @@ class CFO:
             self._searcher.on_trial_complete(ask, None, error=True)
         else:
             self._searcher.on_trial_complete(ask, {"config": config, **vars(feedback)})
+
+
+class BlendSearch(CFO):
+    algorithm = flaml.BlendSearch

@@ -7,5 +7,9 @@ STRATEGIES = Catalogue(
     __name__,
     {
         "Adaptive": "adaptive:Adaptive",
+        "Always": "constrained:Always",
+        "Never": "constrained:Never",
+        "AsHyperparameter": "constrained:AsHyperparameter",
+        "PostHoc": "post_hoc:PostHoc",
     },
 )

@@ -1,0 +1,66 @@
+"""What every learner must do under every mitigation. A new entry in either table is tested here by itself."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.spec import fairness, search
+from fairautoml_trainer.fairness.metrics import METRICS
+from fairautoml_trainer.learners import LEARNERS
+from fairautoml_trainer.learners.base import Recipe
+from fairautoml_trainer.mitigation import MITIGATIONS
+from fairautoml_trainer.search.executor import validate
+from fairautoml_trainer.search.searchers import SEARCHERS
+from fairautoml_trainer.serving.model import FairModel
+from tables import PARITY, TARGETS, job, loans, prepared, small_config
+
+FRAME = loans(1500)
+FRAME.loc[::17, "income"] = FRAME.loc[::19, "region"] = FRAME.loc[::23, "sex"] = None
+GROUP_LOSS = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 6e7}
+
+
+def settings(task, mitigation):
+    return {
+        "task": task,
+        "constraints": [GROUP_LOSS if task == "Regression" else PARITY],
+        "fairness": {"attributesAtPrediction": "Allow", "minimumVerdict": "Inconclusive", "margin": "None"},
+        "search": {"mitigation": mitigation},
+    }
+
+
+def is_permitted(task, mitigation):
+    try:
+        return job(**settings(task, mitigation))
+    except JobError:
+        return False
+
+
+@pytest.mark.parametrize("learner", LEARNERS.built_in)
+@pytest.mark.parametrize(
+    ("task", "mitigation"),
+    [(task, name) for task in TARGETS for name in (None, *MITIGATIONS.built_in) if is_permitted(task, name)],
+)
+def test_it_fits_saves_loads_and_answers_a_row_alike_alone_in_a_batch_and_shuffled(task, mitigation, learner, tmp_path):
+    data = prepared(FRAME, **settings(task, mitigation))
+    recipe = Recipe(LEARNERS[learner](), small_config(learner, data.problem), data.problem, seed=0)
+    predictor = MITIGATIONS[mitigation](recipe) if mitigation else recipe.fit_plain()
+    assert validate(data.problem, predictor).useful
+
+    data.model(predictor).save(tmp_path)
+    model, rows = FairModel.load(tmp_path), data.audit_frame
+    assert ("sex" in model.columns) == (mitigation in ("GroupThresholds", "DisparateImpactRepair"))
+    answers = pd.Series(model.predict(rows[model.columns]), rows.index)
+    decisions, labels = predictor.predict(data.audit.rows), data.problem.target.labels
+    assert np.array_equal(answers, np.array(labels)[decisions] if labels else decisions)
+    shuffled = rows.sample(frac=1, random_state=0)
+    assert np.array_equal(model.predict(shuffled), answers[shuffled.index])
+    for index, row in shuffled[:15].iterrows():
+        assert model.predict(pd.DataFrame([row.to_dict()]))[0] == answers[index]
+
+
+def test_the_spec_offers_exactly_the_parts_that_exist():
+    assert tuple(LEARNERS.built_in) == search.LEARNERS
+    assert ("Auto", *MITIGATIONS.built_in) == search.MITIGATIONS
+    assert ("Auto", *SEARCHERS.built_in) == search.SEARCHERS
+    assert tuple(METRICS.built_in) == fairness.METRICS
