@@ -20,6 +20,7 @@ def run_all(cases: list[Case], data: Path, results: Path, at_once: int) -> list[
     keys = {case: key_of(case, data / f"{case.table}.parquet") for case in cases}
     records = {case: record for case in cases if (record := stored(results, case, keys[case]))}
     missing = [case for case in cases if case not in records]
+    missing.sort(key=lambda case: (results / f"{case.name}.json").exists())  # what has never run goes first
     hours = sum(case.budget for case in missing) / 3600
     print(f"{len(records)} runs are stored; {len(missing)} to go, about {hours:.1f} core-hours", flush=True)
     start = time.monotonic()

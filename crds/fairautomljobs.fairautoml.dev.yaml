@@ -255,7 +255,7 @@ spec:
                           description: 'The highest loss allowed in any group: its error rate, or for regression its MSE or MAE, as in search.loss.'
                           minimum: 0
                         unconstrainedGroups:
-                          description: 'Groups that are reported but not held to the limit: a value of an attribute, or an intersection such as "Female & Other".'
+                          description: "Groups that are reported but not held to the limit: a value such as \"Other\", an attribute's value such as \"race=2\", or an intersection such as \"Female & Other\"."
                           items:
                             allOf:
                             - anyOf:
@@ -553,9 +553,9 @@ spec:
                                 - false
                           x-kubernetes-int-or-string: true
                         type: object
-                        description: The most that the pod may use. The CPU limit sets the number of workers.
+                        description: The most that the pod may use. The CPU limit, or without one the request, sets the number of workers.
                     type: object
-                    description: The trainer's requests and limits, in place of the chart's defaults.
+                    description: The trainer's requests and limits. The chart's defaults apply to each resource that is not mentioned here.
                   serviceAccountName:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -717,7 +717,7 @@ spec:
                     description: 'Worker-seconds in trials without mitigation. Default: 0.'
                     type: number
                   effectiveMitigationSeconds:
-                    description: 'Worker-seconds in mitigations that gave the best fair model so far. Default: 0.'
+                    description: 'Worker-seconds in mitigations that gave the best fair model so far, or the chosen one. Default: 0.'
                     type: number
                   wastedMitigationSeconds:
                     description: 'Worker-seconds in the other mitigations, stopped ones included. Default: 0.'
@@ -808,7 +808,7 @@ spec:
                     description: 'Worker-seconds in trials without mitigation. Default: 0.'
                     type: number
                   effectiveMitigationSeconds:
-                    description: 'Worker-seconds in mitigations that gave the best fair model so far. Default: 0.'
+                    description: 'Worker-seconds in mitigations that gave the best fair model so far, or the chosen one. Default: 0.'
                     type: number
                   wastedMitigationSeconds:
                     description: 'Worker-seconds in the other mitigations, stopped ones included. Default: 0.'

@@ -29,6 +29,7 @@ class Reason(StrEnum):
     UNCHANGED = "Unchanged", 0
     NO_FAIR_MODEL = "NoFairModel", EXIT_NO_MODEL
     NO_USEFUL_MODEL = "NoUsefulModel", EXIT_NO_MODEL
+    NO_TRIAL_FINISHED = "NoTrialFinished", EXIT_NO_MODEL
     AUDIT_FAILED = "AuditFailed", EXIT_NO_MODEL
     INVALID_SPEC = "InvalidSpec", EXIT_BAD_INPUT
     INVALID_DATA = "InvalidData", EXIT_BAD_INPUT
@@ -81,18 +82,23 @@ class ConstraintResult(StatusModel):
         return next(limit for limit in (self.max_difference, self.min_ratio, self.max_loss) if limit is not None)
 
 
-class Trials(StatusModel):
+class Tally(StatusModel):
+    def __add__(self, other: Self) -> Self:
+        return self.model_copy(update={name: round(value + getattr(other, name), 3) for name, value in self})
+
+
+class Trials(Tally):
     search: int = 0
     """Trials without mitigation."""
     mitigation: int = 0
     """Trials with mitigation."""
 
 
-class Spend(StatusModel):
+class Spend(Tally):
     search_seconds: float = 0
     """Worker-seconds in trials without mitigation."""
     effective_mitigation_seconds: float = 0
-    """Worker-seconds in mitigations that gave the best fair model so far."""
+    """Worker-seconds in mitigations that gave the best fair model so far, or the chosen one."""
     wasted_mitigation_seconds: float = 0
     """Worker-seconds in the other mitigations, stopped ones included."""
 

@@ -14,7 +14,7 @@ mlflow:
 trainer:
   # Another image for the trainers, such as one with your extensions installed.
   image: ""
-  # For resources that set no spec.pod.resources. The CPU limit is the number of workers.
+  # Where spec.pod.resources does not mention them. The CPU limit is the number of workers.
   resources:
     requests: {cpu: "1", memory: 2Gi}
     limits: {cpu: "2", memory: 4Gi}

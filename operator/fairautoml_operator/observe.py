@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from fairautoml_api.status import Outcome
+from fairautoml_api.status import EXIT_RETRY, Outcome, Spend, Trials
 
 from . import Manifest
 from .pods import CONTAINER
@@ -18,25 +18,33 @@ def outcome_of_job(job: Manifest, all_pods: list[Manifest]) -> Outcome | None:
     pods = sorted((pod for pod in all_pods if is_owned_by(pod, job)), key=lambda p: p["metadata"]["creationTimestamp"])
     endings = [ending for pod in pods if (ending := _ending(pod))]
     conditions = {c["type"] for c in job.get("status", {}).get("conditions", []) if c["status"] == "True"}
-    if "Complete" in conditions:
-        return next((ending for ending in endings if ending.phase == "Succeeded"), None)
-    if "Failed" in conditions:
-        return endings[-1] if endings else None
-    if endings and endings[-1].exit_code == 1:
-        return Outcome(phase="Running", reason="Retrying", message=f"{endings[-1].reason}: {endings[-1].message}")
+    if conditions & {"Complete", "Failed"}:
+        phase = "Failed" if "Failed" in conditions else "Succeeded"
+        deciding = [_ending(pod) for pod in pods if pod.get("status", {}).get("phase") == phase]
+        return _with_spend_of_all(deciding[-1], endings) if deciding and deciding[-1] else None
     if pods and (obstacle := _obstacle(pods[-1])):
         return obstacle
+    if endings and endings[-1].exit_code == EXIT_RETRY:
+        return Outcome(phase="Running", reason="Retrying", message=f"{endings[-1].reason}: {endings[-1].message}")
     if pods and pods[-1].get("status", {}).get("phase", "Pending") != "Pending":
         return Outcome(phase="Running", reason="Training", message=f"Follow it with: kubectl logs -f job/{name}")
     return starting(name)
 
 
 def starting(job_name: str) -> Outcome:
-    return Outcome(phase="Pending", reason="Starting", message=f"Waiting for the pod of job/{job_name}.")
+    message = f"Waiting for the trainer's pod; if none comes, see: kubectl describe job/{job_name}"
+    return Outcome(phase="Pending", reason="Starting", message=message)
 
 
 def is_owned_by(child: Manifest, owner: Manifest) -> bool:
     return any(ref["uid"] == owner["metadata"]["uid"] for ref in child["metadata"].get("ownerReferences", []))
+
+
+def _with_spend_of_all(outcome: Outcome, endings: list[Outcome]) -> Outcome:
+    """A pod that searched and then failed to register has spent what its successor reuses."""
+    spend = sum((ending.spend for ending in endings if ending.spend), Spend())
+    trials = sum((ending.trials for ending in endings if ending.trials), Trials())
+    return outcome.model_copy(update={"spend": spend, "trials": trials})
 
 
 def _container_state(pod: Manifest) -> Manifest:

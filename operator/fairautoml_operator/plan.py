@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TypeVar
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob, validate
@@ -20,8 +19,6 @@ from .settings import Settings
 # Mending a Secret or a server is no edit of the resource, so these failures are tried again unasked.
 SLOW_RETRY = timedelta(minutes=10)
 _RETRIED_SLOWLY = (Reason.ACCESS_DENIED, Reason.STORAGE_UNAVAILABLE, Reason.REGISTRY_UNAVAILABLE)
-
-Totals = TypeVar("Totals", Spend, Trials)
 
 
 @dataclass(frozen=True)
@@ -89,8 +86,8 @@ def _follow_attempt(status: Status, observed: Observed, stamp: str) -> tuple[Sta
     if outcome.phase in ("Succeeded", "Failed"):
         # Stored in one write with finishedAt, so each attempt is added exactly once.
         attempt.finished_at = stamp
-        status.total_spend = _sum(status.total_spend, outcome.spend or Spend())
-        status.total_trials = _sum(status.total_trials, outcome.trials or Trials())
+        status.total_spend += outcome.spend or Spend()
+        status.total_trials += outcome.trials or Trials()
     return status, False
 
 
@@ -119,10 +116,9 @@ def _needs_new_attempt(status: Status, inputs: str, generation: int, now: dateti
     if status.attempt is None or status.attempt.inputs != inputs:
         return True
     edited = status.attempt.generation != generation
-    # A pod that cannot start will never fail, so an edit such as the right Secret's name must replace it too.
-    stuck = status.phase == "Pending" and status.reason != "Starting"
+    # A pod that cannot be made or started will never fail, so an edit such as the right Secret's name replaces it too.
     retry_at = _retry_time(status)
-    return (edited and (status.phase == "Failed" or stuck)) or (retry_at is not None and now >= retry_at)
+    return (edited and status.phase in ("Failed", "Pending")) or (retry_at is not None and now >= retry_at)
 
 
 def _retry_time(status: Status) -> datetime | None:
@@ -145,7 +141,3 @@ def _digest(value: object) -> str:
 def _without_empty(settings: Manifest) -> Manifest:
     pruned = {key: _without_empty(value) if isinstance(value, dict) else value for key, value in settings.items()}
     return {key: value for key, value in pruned.items() if value != {}}
-
-
-def _sum(total: Totals, more: Totals) -> Totals:
-    return total.model_copy(update={name: round(value + getattr(more, name), 3) for name, value in total})

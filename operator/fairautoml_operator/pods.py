@@ -60,19 +60,36 @@ def _trainer_manifest(resource: Manifest, settings: Settings) -> str:
     return json.dumps({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}, ensure_ascii=False)
 
 
+def _resources(spec: JobSpec, settings: Settings) -> Manifest:
+    """The chart's defaults stay for each resource that the spec does not mention."""
+    own, defaults = spec.pod.resources.to_json_dict(), settings.resources.to_json_dict()
+    mentioned = {name for amounts in own.values() for name in amounts}
+    return {
+        kind: {name: amount for name, amount in defaults.get(kind, {}).items() if name not in mentioned}
+        | own.get(kind, {})
+        for kind in ("requests", "limits")
+    }
+
+
 def _pod_spec(spec: JobSpec, settings: Settings) -> Manifest:
     secrets = [name for name in (spec.data.s3.secret_name, spec.registry.secret_name) if name]
     # A file, because Kubernetes would expand $(NAME) in an argument or an environment variable.
     manifest = {"path": "job.json", "fieldRef": {"fieldPath": f"metadata.annotations['{_MANIFEST_ANNOTATION}']"}}
+    resources = _resources(spec, settings)
+    environment: list[Manifest] = [{"name": "HOME", "value": "/tmp"}]
+    if "cpu" in resources["requests"] and "cpu" not in resources["limits"]:
+        # With no limit to go by, the trainer would start a worker for each of the node's CPUs.
+        request = {"resourceFieldRef": {"resource": "requests.cpu"}}
+        environment.append({"name": "LOKY_MAX_CPU_COUNT", "valueFrom": request})
     container = {
         "name": CONTAINER,
         "image": settings.image,
         "imagePullPolicy": settings.image_pull_policy,
         "command": ["fairautoml", "run", "/etc/fairautoml/job.json", "--outcome-file", "/dev/termination-log"],
-        "env": [{"name": "HOME", "value": "/tmp"}],
+        "env": environment,
         "envFrom": [{"secretRef": {"name": name}} for name in secrets],
         "workingDir": "/tmp",
-        "resources": (spec.pod.resources or settings.resources).to_json_dict(),
+        "resources": resources,
         "volumeMounts": [
             {"name": "manifest", "mountPath": "/etc/fairautoml", "readOnly": True},
             {"name": "scratch", "mountPath": "/tmp"},

@@ -100,6 +100,16 @@ def test_a_model_below_the_minimum_verdict_stays_in_its_run_until_the_gate_is_lo
     assert not versions(registry, refused["model"]["name"])
     code, accepted = run(**settings, fairness={"margin": "None", "minimumVerdict": "Inconclusive"})
     assert (code, accepted["reason"], accepted["runId"]) == (0, "Registered", refused["runId"])
+    _, refused_again = run(**settings, fairness={"margin": "None", "minimumVerdict": "Confirmed"})
+    assert "version 1, and is still @candidate" in refused_again["message"]
+
+
+def test_audits_of_a_table_are_counted_under_any_name_even_a_deleted_one(run, registry, tmp_path):
+    loans(seed=2).to_csv(tmp_path / "loans.csv", index=False)
+    first = run(**LOOSE)[1]["model"]["name"]
+    registry.delete_experiment(registry.get_experiment_by_name(first).experiment_id)
+    run(**LOOSE, registry={"modelName": "fresh start"})
+    assert registry.get_model_version("fresh start", "1").tags["fairautoml.data.audits"] == "2"
 
 
 def test_of_two_versions_with_one_key_the_lower_wins(run, registry):

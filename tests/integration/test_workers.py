@@ -47,9 +47,8 @@ def test_a_worker_that_crashes_or_runs_out_of_memory_fails_only_its_trial(tmp_pa
 
 
 def test_a_trial_that_never_ends_is_stopped_with_the_budget():
-    fitted = fit(loans(), manifest(search={"learners": ["test.Hanging"], "budget": "1s"})["spec"])
-    (trial,) = fitted.history.trials
-    assert (trial.score, trial.failure, fitted.model) == (None, None, None)
+    with pytest.raises(JobError, match="before any trial ended"):
+        fit(loans(), manifest(search={"learners": ["test.Hanging"], "budget": "1s"})["spec"])
     assert not workers_alive()
 
 

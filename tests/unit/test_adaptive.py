@@ -113,9 +113,10 @@ def test_only_a_mitigation_that_sets_a_record_is_effective_and_a_stopped_one_is_
     assert list(history(source, *trials).spend().model_dump().values()) == [1, 2 + 16, 4 + 8 + 32]
 
 
-def test_the_pick_is_the_best_within_the_aim_or_else_one_within_the_limit():
-    near, within_aim = plain(1, 0.2, within_limit=True), plain(1, 0.3, fair=True)
-    assert history(plain(1, 0.1), near, within_aim).pick() is within_aim
+def test_the_pick_is_the_best_within_the_aim_unless_that_is_feeble_or_absent():
+    near, within_aim = plain(1, 0.2, within_limit=True), plain(1, 0.22, fair=True)
+    assert history(plain(1, 0.1), near, within_aim, plain(1, 0.225, fair=True)).pick() is within_aim
+    assert history(near, plain(1, 0.4, fair=True)).pick() is near
     assert history(plain(1, 0.1), near).pick() is near
     assert history(plain(1, 0.1), plain(1, 0.5, fair=True, useful=False)).pick() is None
 
@@ -127,4 +128,4 @@ def test_after_a_miss_the_next_mitigation_aims_further_in():
     past.trials.append(Trial(first, 1, 0, Score(0.22, True, Assessment((0.05,), 0.25, 0.0))))
     searcher.update(past.trials[-1])
     assert first.training_aims[0].bound == 0.04
-    assert searcher.suggest(past, budget).training_aims[0].bound == pytest.approx(0.025)
+    assert searcher.suggest(past, budget).training_aims[0].bound == pytest.approx(0.02)

@@ -50,12 +50,15 @@ class World:
         self.jobs[-1]["status"] = {"conditions": [{"type": condition, "status": "True"}]}
         return self.reconcile()
 
-    def finish(self, reason, seconds=10):
+    def end_pod(self, reason, seconds):
         outcome = Outcome.ended(reason, "It ended.")
         outcome.spend, outcome.trials = Spend(search_seconds=seconds), Trials(search=3)
         self.add_pod(
             outcome.phase, {"terminated": {"exitCode": reason.exit_code, "message": outcome.termination_message()}}
         )
+
+    def finish(self, reason, seconds=10):
+        self.end_pod(reason, seconds)
         return self.end_job("Failed" if reason.exit_code else "Complete")
 
     @property
@@ -100,6 +103,7 @@ def test_an_edit_that_affects_the_outcome_replaces_the_job_and_the_totals_grow()
 )
 def test_other_edits_retry_only_a_failed_job(edit):
     running, succeeded, failed = World(), World(), World()
+    running.add_pod("Running", {"running": {}})
     succeeded.finish(Reason.REGISTERED)
     failed.finish(Reason.INVALID_DATA)
     assert [bool(world.edit(**edit).create) for world in (running, succeeded, failed)] == [False, False, True]
@@ -133,6 +137,47 @@ def test_a_pod_that_cannot_start_says_why_and_an_edit_replaces_it():
     world.add_pod("Pending", {"waiting": {"reason": "CreateContainerConfigError", "message": "no such secret"}})
     assert world.reconcile().status.message == "no such secret"
     assert world.edit(data={"s3": {"secretName": "keys"}}).create
+
+
+def test_an_edit_replaces_a_job_that_never_got_a_pod():
+    world = World(pod={"serviceAccountName": "typo"})
+    assert (
+        world.edit(pod={"serviceAccountName": "right"}).create["spec"]["template"]["spec"]["serviceAccountName"]
+        == "right"
+    )
+
+
+def test_a_second_pod_that_cannot_start_is_not_hidden_behind_the_first_ones_failure():
+    world = World()
+    world.add_pod("Failed", {"terminated": {"exitCode": 137, "reason": "OOMKilled"}})
+    world.add_pod("Pending", {"waiting": {"reason": "ImagePullBackOff"}})
+    assert world.reconcile().status.reason == "ImagePullBackOff"
+
+
+def test_a_trainer_that_succeeds_without_an_outcome_is_not_run_for_ever():
+    world = World()
+    world.add_pod("Succeeded", {"terminated": {"exitCode": 0, "reason": "Completed"}})
+    assert (world.end_job("Complete").create, world.status.reason) == (None, "TrainerCrashed")
+
+
+def test_the_spend_of_a_pod_that_failed_after_its_search_is_counted():
+    world = World()
+    world.end_pod(Reason.REGISTRY_UNAVAILABLE, seconds=60)
+    assert world.finish(Reason.REGISTERED, seconds=0).status.total_spend.search_seconds == 60
+
+
+def test_more_memory_keeps_the_default_cpu_limit_and_a_bare_cpu_request_sets_the_workers():
+    defaults = {"requests": {"cpu": 1, "memory": "2Gi"}, "limits": {"cpu": 2, "memory": "4Gi"}}
+    settings = Settings(image="trainer:1", trackingUri="http://mlflow", resources=defaults)
+
+    def container(**resources):
+        return World(settings, pod={"resources": resources}).jobs[0]["spec"]["template"]["spec"]["containers"][0]
+
+    assert container(limits={"memory": "8Gi"})["resources"] == {
+        "requests": {"cpu": 1},
+        "limits": {"cpu": 2, "memory": "8Gi"},
+    }
+    assert container(requests={"cpu": 8})["env"][-1]["valueFrom"] == {"resourceFieldRef": {"resource": "requests.cpu"}}
 
 
 @pytest.mark.parametrize("registry", [{}, {"trackingUri": "sqlite:///mlflow.db"}])

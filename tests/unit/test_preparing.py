@@ -1,10 +1,13 @@
+import io
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
 from fairautoml_trainer.prepare import prepare
+from fairautoml_trainer.serving.features import encode
 from tables import PARITY, job, loans, prepared
 
 LOANS = loans()
@@ -32,7 +35,18 @@ def refusal(frame=None, **changes):
         (LOANS.assign(sex=LOANS.sex.mask(ROW < 3, "other")), {}, "GroupTooSmall", "'other'"),
         (LOANS.assign(age=LOANS.income), {"constraints": BY_AGE}, "GroupTooSmall", "give it bins"),
         (LOANS.assign(income=LOANS.income.astype(str).str.replace(".", ",")), {}, "InvalidData", "with commas"),
+        (LOANS.assign(income=LOANS.income.astype(str).str.replace("-", "(")), {}, "InvalidData", "signs or units"),
+        (LOANS.assign(age=LOANS.age.astype(str).mask(ROW == 5, "about 40")), {}, "InvalidData", "text in 1 rows"),
+        (LOANS.assign(age=LOANS.age.astype(str).mask(ROW < 50, "#DIV/0!")), {}, "InvalidData", "text in 50 rows"),
+        (LOANS.assign(income=LOANS.income.astype(str).mask(ROW < 50, "tbc")), {}, "InvalidData", "text in 50 rows"),
         (LOANS.assign(club=[["a"]] * len(LOANS)), {}, "InvalidData", "lists or records"),
+        (LOANS.assign(sex=[["a"]] * len(LOANS)), {}, "InvalidData", "lists or records in 'sex'"),
+        (
+            LOANS.assign(person=np.where(LOANS.sex == "female", ROW % 6, ROW + 6)),
+            {"data": {"idColumn": "person"}},
+            "GroupTooSmall",
+            "'female' would have as few as 1 audit people",
+        ),
         (LOANS[["sex", "decision", "grade", "amount"]], {}, "InvalidData", "No column is left"),
         (
             LOANS.assign(decision=LOANS.decision.mask(LOANS.sex == "female", "refuse")),
@@ -46,6 +60,13 @@ def test_data_that_cannot_work_is_refused_with_what_to_change(frame, changes, re
     error = refusal(frame, **changes)
     assert (error.reason, error.outcome.exit_code) == (reason, 2)
     assert words in error.message
+
+
+def test_a_first_row_that_was_taken_for_the_header_is_not_quoted():
+    headless = LOANS[["region", "club", "sex", "decision"]].set_axis(["north", "rowing", "male", "grant"], axis=1)
+    message = refusal(headless).message
+    assert "lack a header" in message
+    assert "rowing" not in message
 
 
 def test_a_limit_below_the_noise_is_refused_and_each_way_out_works():
@@ -90,6 +111,12 @@ def test_the_model_reads_no_attribute_id_or_excluded_column_and_stores_no_rare_v
     assert features[-1].categories == ["NA", "north", "south"]
 
 
+@pytest.mark.parametrize("odd_one", ["V57", "5+", "007", "25-34"])
+def test_codes_among_numbers_are_categories(odd_one):
+    features = prepared(LOANS.assign(children=LOANS.children.astype(str).mask(ROW < 99, odd_one))).features
+    assert odd_one in next(feature for feature in features if feature.name == "children").categories
+
+
 def test_blank_targets_are_left_out_and_blank_attributes_get_a_line_of_their_own():
     result = prepared(LOANS.assign(decision=LOANS.decision.mask(ROW < 7), sex=LOANS.sex.mask(ROW % 10 == 0)))
     (constraint,) = result.problem.constraints
@@ -115,6 +142,26 @@ def test_groups_are_binned_merged_intersected_and_exempted(constraint, groups, e
     groups = [{"attribute": constraint["attributes"][0]} | grouping for grouping in groups]
     (result,) = prepared(constraints=[PARITY | constraint], fairness={"groups": groups}).problem.constraints
     assert (result.groups, result.constrained) == (expected, constrained)
+
+
+def test_an_exemption_that_fits_two_attributes_must_say_which():
+    coded = LOANS.assign(sex=1 + ROW % 2, region=1 + ROW % 3)
+    both = PARITY | {"attributes": ["sex", "region"], "maxDifference": 0.2}
+    assert "'region=2'" in refusal(coded, constraints=[both | {"unconstrainedGroups": [2]}]).message
+    (result,) = prepared(coded, constraints=[both | {"unconstrainedGroups": ["region=2"]}]).problem.constraints
+    assert result.groups[result.constrained :] == ["1 & 2", "2 & 2"]
+
+
+def test_labels_of_mixed_types_become_text():
+    frame = LOANS.assign(grade=LOANS.grade.map({"low": 1, "mid": 2, "top": "3+"}))
+    assert prepared(frame, task="MulticlassClassification").problem.target.labels == ["1", "2", "3+"]
+
+
+def test_a_model_undoes_what_pandas_does_to_codes_and_to_na():
+    frame = LOANS.assign(club=LOANS.club.map({"rowing": "02134", "netball": "02139"}))
+    reread, features = pd.read_csv(io.StringIO(frame.to_csv())), prepared(frame).features
+    assert (reread.club.dtype, reread.region.isna().any()) == ("int64", True)
+    assert np.array_equal(encode(features, reread), encode(features, frame))
 
 
 def test_a_misspelled_value_in_a_merge_is_refused():

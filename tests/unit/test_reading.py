@@ -1,5 +1,7 @@
 import gzip
+import unicodedata
 
+import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
@@ -39,6 +41,18 @@ def test_na_among_numbers_is_a_blank(tmp_path):
     assert fingerprint(read(tmp_path, "from-r.csv")) == fingerprint(frame)
 
 
+def test_dates_short_floats_and_accents_are_the_same_in_parquet_and_csv(tmp_path):
+    frame = FRAME.astype({"income": "float32"}).assign(day=pd.date_range("2020-01-01", periods=200), town="Zürich")
+    frame.to_parquet(tmp_path / "t.parquet")
+    (tmp_path / "t.csv").write_bytes(unicodedata.normalize("NFD", frame.to_csv(index=False)).encode())
+    assert fingerprint(read(tmp_path, "t.csv")) == fingerprint(read(tmp_path, "t.parquet"))
+
+
+def test_an_endpoint_that_boto3_cannot_use_is_a_bad_spec(tmp_path):
+    with pytest.raises(JobError, match=r"data\.s3\.endpoint: its host"):
+        read_table(job(data={"uri": "s3://a/b", "s3": {"endpoint": "http://my_store.localhost:9"}}).spec.data, tmp_path)
+
+
 def test_a_folder_is_one_table_without_its_markers_and_empty_parts(tmp_path):
     (tmp_path / "a.csv").write_text(FRAME[:50].to_csv(index=False))
     FRAME[50:].iloc[:, ::-1].to_parquet(tmp_path / "b.parquet")
@@ -57,11 +71,12 @@ def test_text_stays_as_written_and_whole_numbers_and_booleans_get_their_type(tmp
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"a.csv": CSV, "b.csv": CSV}, "are the same file"),
+        ({"a.csv": CSV, "b.csv": CSV.replace(",", ";")}, "hold the same rows"),
         ({"a.csv": CSV, "b.csv": CSV.replace("club", "team")}, "differ in the columns 'club', 'team'"),
         ({"a.csv": CSV.replace("club", "sex")}, "several columns named 'sex'"),
         ({"a.csv": CSV.splitlines()[0]}, "holds no rows"),
         ({"a.csv": CSV + "Zoë,secret,,,,,,,\n"}, "not UTF-8"),
+        ({"a.csv": CSV.replace("\n", "\r\n", 5)}, "same line ending"),
         ({"a.parquet": "PAR1 cut short"}, "damaged Parquet"),
     ],
 )

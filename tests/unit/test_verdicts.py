@@ -4,7 +4,7 @@ import pytest
 from fairautoml_api.status import ConstraintResult, Spend, Trials
 from fairautoml_trainer.audit.evidence import Audit, DataFacts, Evidence
 from fairautoml_trainer.audit.gate import refusal
-from fairautoml_trainer.audit.groups import group_results, slack_limit_notes
+from fairautoml_trainer.audit.groups import caveats, group_results
 from fairautoml_trainer.fairness.estimates import Estimates, estimate
 from fairautoml_trainer.fairness.limits import MaxDifference, MaxLoss, MinRatio
 from tables import PARITY, loans, prepared
@@ -101,14 +101,27 @@ def test_a_model_is_useful_only_if_it_clearly_beats_the_best_constant():
     assert loss.is_useful(sample, decisions)
 
 
+def test_among_several_classes_giving_the_constrained_label_to_nobody_is_not_useful():
+    problem = prepared(task="MulticlassClassification", data={"positiveLabel": "top"}).problem
+    sample, top = problem.validation, problem.target.positive
+    assert problem.loss.is_useful(sample, sample.y)
+    assert not problem.loss.is_useful(sample, np.where(sample.y == top, 0, sample.y))
+
+
+def test_one_persons_many_rows_are_worth_one_row():
+    rows = np.zeros(500, dtype=np.int64)
+    assert estimate(np.arange(500.0) % 2, rows, 1, people=rows, is_rate=True).sizes == [1]
+
+
 def test_a_limit_that_cannot_bind_is_pointed_out_with_the_ratio():
     data = prepared()
     sample, (constraint,) = data.audit, data.problem.constraints
     decisions = (np.arange(len(sample)) % 25 == 0) & (sample.groups[0] == 1)
-    (note,) = slack_limit_notes(constraint, sample, decisions)
+    (note,) = caveats(constraint, sample, decisions)
     assert "cannot bind" in note
     assert "ratio between groups is 0.00" in note
-    assert not list(slack_limit_notes(constraint, sample, sample.y))
+    assert "0 in every group" in next(caveats(constraint, sample, np.zeros(len(sample))))
+    assert not list(caveats(constraint, sample, sample.y))
 
 
 def test_the_rate_of_a_tiny_group_is_hidden():
@@ -117,3 +130,4 @@ def test_the_rate_of_a_tiny_group_is_hidden():
     data = prepared(frame, constraints=[PARITY | {"unconstrainedGroups": ["other"]}])
     results = list(group_results(data.problem.constraints[0], data.audit, data.audit.y))
     assert [(r.group, r.value is None) for r in results] == [("female", False), ("male", False), ("other", True)]
+    assert "does not cover 'other'" in next(caveats(data.problem.constraints[0], data.audit, data.audit.y))

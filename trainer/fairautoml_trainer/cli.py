@@ -31,6 +31,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(manifest: Path, results: Console) -> Outcome:
+    progress = None
     try:
         job = read_manifest(manifest)
         # Imported late: these take seconds, and a bad manifest should not wait for them.
@@ -38,20 +39,24 @@ def _run(manifest: Path, results: Console) -> Outcome:
         from .run import run
         from .summary import print_summary
 
-        report = run(job, manifest.parent, Progress(_console(sys.stderr)))
+        report = run(job, manifest.parent, progress := Progress(_console(sys.stderr)))
         print_summary(report, job.spec.registry.alias, results)
-        return report.outcome
-    except JobError as error:
-        outcome = error.outcome
-    except KeyboardInterrupt:
-        outcome = Outcome.ended(Reason.INTERRUPTED, "The run was stopped before it ended; run it again.")
-    except Exception as error:
-        traceback.print_exc()
-        outcome = Outcome.ended(
-            Reason.INTERNAL_ERROR, f"Unexpected {type(error).__name__}; the trainer's log has more."
-        )
-    print(f"{outcome.reason}: {outcome.message}", file=sys.stderr)
+        outcome = report.outcome
+    except (Exception, KeyboardInterrupt) as error:
+        outcome = _failure(error)
+        print(f"{outcome.reason}: {outcome.message}", file=sys.stderr)
+    if progress:
+        outcome.trials, outcome.spend = progress.history.counts(), progress.history.spend()
     return outcome
+
+
+def _failure(error: BaseException) -> Outcome:
+    if isinstance(error, JobError):
+        return error.outcome
+    if isinstance(error, KeyboardInterrupt):
+        return Outcome.ended(Reason.INTERRUPTED, "The run was stopped before it ended; run it again.")
+    traceback.print_exception(error)
+    return Outcome.ended(Reason.INTERNAL_ERROR, f"Unexpected {type(error).__name__}; the trainer's log has more.")
 
 
 def _console(stream: TextIO) -> Console:

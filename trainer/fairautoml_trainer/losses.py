@@ -1,6 +1,6 @@
 """Each loss as one term per row, whose mean is the loss. That gives every loss a paired standard error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,7 +44,19 @@ class Loss:
         return min((np.full(len(y), label) for label in range(self.target.classes)), key=lambda same: self(y, same))
 
     def is_useful(self, sample: Sample, decisions: np.ndarray) -> bool:
-        """Whether the decisions beat the best constant by two paired standard errors."""
+        """Whether the decisions beat the best constant by two paired standard errors.
+
+        Among several classes, a model could do that and still give the constrained label to nobody, which has no gap.
+        So "is it that label" must also be answered better than by chance.
+        """
+        constrained = {self.target.positive, self.target.favorable} - {None} if self.target.classes > 2 else set()
+        against_the_rest = Loss("BalancedError", Target([False, True], positive=1))
+        return self._beats_constant(sample, decisions) and all(
+            against_the_rest._beats_constant(replace(sample, y=(sample.y == label) * 1), (decisions == label) * 1)
+            for label in constrained
+        )
+
+    def _beats_constant(self, sample: Sample, decisions: np.ndarray) -> bool:
         gains = self.terms(sample.y, self.best_constant(sample.y)) - self.terms(sample.y, decisions)
         deviations = gains - gains.mean()
         if sample.people is not None:

@@ -18,6 +18,8 @@ _SECONDS_BETWEEN_LINES = 10
 class Progress:
     def __init__(self, console: Console) -> None:
         self._console = console
+        self.history = History(constant_loss=math.inf)
+        """This process's own trials, which count as spend however the run ends."""
 
     def step(self, text: str) -> None:
         self._console.print(text, markup=False, soft_wrap=True)
@@ -31,6 +33,7 @@ class Progress:
 
             def observe(history: History, budget: Budget) -> None:
                 nonlocal last_line_at
+                self.history = history
                 if live:
                     display.update(bar, completed=budget.share_used, description=_summary(history, budget))
                 elif budget.elapsed - last_line_at >= _SECONDS_BETWEEN_LINES:

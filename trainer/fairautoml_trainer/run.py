@@ -6,7 +6,7 @@ from pathlib import Path
 import mlflow
 
 from fairautoml_api.resource import FairAutoMLJob
-from fairautoml_api.status import ModelRef, Outcome, Reason, Spend, Trials
+from fairautoml_api.status import ModelRef, Outcome, Reason
 
 from .audit import Predict, gather_evidence
 from .audit.evidence import Evidence
@@ -45,20 +45,17 @@ def run(job: FairAutoMLJob, base: Path, progress: Progress) -> Report:
         key = run_key(job, prepared.fingerprint)
         identity = tags.identity_tags(job, key, prepared.fingerprint)
         run_id = next((version.run_id for version in versions.with_key(key)), None) or runs.earliest_with(key)
-        trials, spend = Trials(), Spend()
         if run_id is None:
             with runs.started(identity, table.parts) as run_id:
-                searched = _search_and_audit(job, prepared, runs, run_id, progress)
-            trials, spend = searched.trials, searched.spend
+                _search_and_audit(job, prepared, runs, run_id, progress)
         else:
             progress.step("These inputs have been searched before; a new rerunToken would search them again")
 
         outcome, evidence = _gate_and_register(job, runs, versions, run_id, identity)
-        outcome.trials, outcome.spend = trials, spend
         return Report(outcome, evidence, server.shown)
 
 
-def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id: str, progress: Progress) -> Evidence:
+def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id: str, progress: Progress) -> None:
     progress.step(f"Searching for {job.spec.search.budget} on {len(prepared.problem.train):,} training rows")
     with progress.searching() as observe:
         findings = search(prepared.problem, job.spec.search, observe)
@@ -74,7 +71,6 @@ def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id
     evidence = gather_evidence(prepared, findings, job.spec.search, save_and_load)
     evidence.model_uri = model_uri
     runs.log_evidence(run_id, evidence)
-    return evidence
 
 
 def _gate_and_register(
@@ -84,6 +80,11 @@ def _gate_and_register(
     evidence, name, number = runs.evidence(run_id), job.model_name, None
     if refused := refusal(evidence, job.spec.fairness.minimum_verdict):
         reason, message = refused
+        for version in filter(versions.holds_alias, versions.with_key(identity[tags.KEY])):
+            # Something may be serving it, so the alias is not ours to take away.
+            message += (
+                f" It was registered earlier as version {version.version}, and is still @{job.spec.registry.alias}."
+            )
     else:
         assert evidence.audit
         assert evidence.model_uri

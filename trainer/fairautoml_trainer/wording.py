@@ -9,5 +9,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 
 def figure(number: float) -> str:
-    """Three decimals for rates and losses near them; four significant digits on other scales."""
-    return f"{number:.3f}" if number == 0 or 0.001 <= abs(number) < 10 else f"{number:.4g}"
+    """Three decimals for rates, and enough digits for a regression's losses on any other scale."""
+    if 0 < abs(number) < 0.001:
+        return f"{number:.2g}"
+    return f"{number:.3f}" if abs(number) < 1000 else f"{number:,.0f}"

@@ -29,8 +29,8 @@ class ConstraintSpec(SpecModel):
     max_loss: Annotated[float, Field(gt=0)] | None = None
     """The highest loss allowed in any group: its error rate, or for regression its MSE or MAE, as in search.loss."""
     unconstrained_groups: Annotated[list[IntOrString], Field(max_length=256)] = []
-    """Groups that are reported but not held to the limit: a value of an attribute, or an intersection such as
-    "Female & Other"."""
+    """Groups that are reported but not held to the limit: a value such as "Other", an attribute's value such as
+    "race=2", or an intersection such as "Female & Other"."""
 
     rules = (
         Rule(

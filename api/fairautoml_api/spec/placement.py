@@ -44,11 +44,11 @@ class ResourcesSpec(SpecModel):
     requests: dict[str, IntOrString] | None = None
     """What the pod is guaranteed, as in a container's resources."""
     limits: dict[str, IntOrString] | None = None
-    """The most that the pod may use. The CPU limit sets the number of workers."""
+    """The most that the pod may use. The CPU limit, or without one the request, sets the number of workers."""
 
 
 class PodSpec(SpecModel):
-    resources: ResourcesSpec | None = None
-    """The trainer's requests and limits, in place of the chart's defaults."""
+    resources: ResourcesSpec = ResourcesSpec()
+    """The trainer's requests and limits. The chart's defaults apply to each resource that is not mentioned here."""
     service_account_name: ObjectName | None = None
     """The pod's service account, for cloud identities such as IRSA. Its Kubernetes token is not mounted."""

@@ -17,7 +17,7 @@ from ..search.setup import mitigation_name
 from ..serving.model import FairModel
 from ..wording import figure
 from .evidence import Audit, DataFacts, Evidence
-from .groups import group_results, slack_limit_notes
+from .groups import caveats, group_results
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
@@ -63,7 +63,7 @@ def _audit(
         unconstrained_loss=loss(sample.y, findings.predictors[plain].predict(sample.rows)) if plain else None,
         constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
         groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
-        notes=[note for constraint in constraints for note in slack_limit_notes(constraint, sample, decisions)],
+        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)],
         learner=pick.proposal.learner,
         mitigation=mitigation_name(spec) if pick.mitigated else None,
         lottery=predictor.is_lottery,
@@ -72,11 +72,13 @@ def _audit(
 
 
 def _refuse_failed_search(trials: list[Trial]) -> None:
-    """Crashes say nothing about the data, so they must not be stored as "no fair model"."""
+    """Crashes and starved trials say nothing about the data, so they must not be stored as a finding."""
     for mitigated, kind in ((False, "trial"), (True, "mitigation")):
         ended = [trial for trial in trials if trial.mitigated == mitigated and (trial.score or trial.failure)]
         if ended and all(trial.failure for trial in ended):
             raise JobError(Reason.TRIALS_FAILED, f"Every {kind} failed; the last one said: {ended[-1].failure}.")
+    if not any(trial.score for trial in trials):
+        raise JobError(Reason.NO_TRIAL_FINISHED, "The budget ran out before any trial ended; raise search.budget.")
 
 
 def _nearest_miss(prepared: Prepared, trials: list[Trial]) -> str | None:

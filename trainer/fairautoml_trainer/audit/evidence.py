@@ -12,7 +12,7 @@ class GroupResult(StatusModel):
     constrained: bool
     rows: int
     value: float | None = None
-    """Absent under 10 rows, where it would say too much about the people in them."""
+    """Absent for under 10 people, about whom it would say too much."""
     lower: float | None = None
     upper: float | None = None
 

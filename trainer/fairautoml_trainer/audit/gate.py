@@ -39,7 +39,7 @@ def describe(result: ConstraintResult) -> str:
 
 def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     outcome = Outcome.ended(reason, message)
-    outcome.loss_name, outcome.trials, outcome.spend = evidence.loss_name, evidence.trials, evidence.spend
+    outcome.loss_name = evidence.loss_name
     if audit := evidence.audit:
         outcome.message = " ".join([message, *audit.notes])
         outcome.verdict, outcome.loss = audit.verdict, _short(audit.loss)

@@ -6,12 +6,13 @@ import numpy as np
 
 from ..fairness.constraint import Constraint
 from ..fairness.estimates import estimate
-from ..fairness.limits import TAIL, MaxDifference
+from ..fairness.limits import TAIL, MaxDifference, MaxLoss
+from ..prepare.groups import BLANK
 from ..samples import Sample
-from ..wording import figure
+from ..wording import figure, listing
 from .evidence import GroupResult
 
-MIN_REPORTED_ROWS = 10
+MIN_REPORTED_PEOPLE = 10
 
 
 def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[GroupResult]:
@@ -25,7 +26,8 @@ def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray)
                 constrained=code < constraint.constrained,
                 rows=int((cells == code).sum()),
             )
-            if result.rows >= MIN_REPORTED_ROWS:
+            people = result.rows if sample.people is None else len(np.unique(sample.people[cells == code]))
+            if people >= MIN_REPORTED_PEOPLE:
                 alone = estimate(values, (cells != code).astype(np.int64), 1, sample.people, comparison.is_rate)
                 result.value, result.lower, result.upper = (
                     float(each[0]) for each in (alone.means, *alone.bounds(TAIL))
@@ -33,13 +35,16 @@ def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray)
             yield result
 
 
-def slack_limit_notes(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[str]:
-    """A difference limit above every group's rate would pass even if one group's rate were zero."""
-    if isinstance(constraint.limit, MaxDifference):
-        for comparison, estimates in zip(constraint.comparisons, constraint.estimates(sample, decisions), strict=True):
-            if 0 < (highest := estimates.means.max()) < constraint.limit.bound:
-                yield (
-                    f"The limit of {constraint.name} cannot bind on the {comparison.name}, which is at most"
-                    f" {figure(highest)}; the ratio between groups is {estimates.means.min() / highest:.2f}, so"
-                    " consider minRatio."
-                )
+def caveats(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[str]:
+    """Ways in which a constraint can be met and still say less than it seems to."""
+    limit = constraint.limit
+    if exempt := [group for group in constraint.groups[constraint.constrained :] if group != BLANK]:
+        yield f"{constraint.name} does not cover {listing(exempt)}."
+    for comparison, estimates in zip(constraint.comparisons, constraint.estimates(sample, decisions), strict=True):
+        lowest, highest = estimates.means.min(), estimates.means.max()
+        cannot_bind = f"The limit of {constraint.name} cannot bind on the {comparison.name}, which is"
+        if highest == 0 and not isinstance(limit, MaxLoss):
+            yield f"{cannot_bind} 0 in every group."
+        elif isinstance(limit, MaxDifference) and highest < limit.bound:
+            ratio = f"the ratio between groups is {lowest / highest:.2f}"
+            yield f"{cannot_bind} at most {figure(highest)}; {ratio}, so consider minRatio."

@@ -45,11 +45,21 @@ def estimate(values: np.ndarray, cells: np.ndarray, count: int, people: np.ndarr
     means = cell_means(values, cells, count)
     deviations = values - means[cells]
     squares = np.bincount(cells, deviations**2, count)
-    sizes = rows
-    if people is not None:
-        pairs, pair_of_row = np.unique(people[counted] * count + cells, return_inverse=True)
-        by_person = np.bincount(pairs % count, np.bincount(pair_of_row, deviations) ** 2, count)
-        # Where all values are equal nothing shows how alike a person's rows are, so take them to be identical.
-        if_identical = np.bincount(pairs % count, np.bincount(pair_of_row) ** 2.0, count) / rows
-        sizes = rows / np.maximum(np.divide(by_person, squares, out=if_identical, where=squares > 0), 1)
+    sizes = rows if people is None else rows / _design_effects(deviations, cells, people[counted], rows, squares)
     return Estimates(means, sizes, None if is_rate else np.sqrt(squares / np.maximum(rows - 1, 1)))
+
+
+def _design_effects(
+    deviations: np.ndarray, cells: np.ndarray, people: np.ndarray, rows: np.ndarray, squares: np.ndarray
+) -> np.ndarray:
+    """How many times noisier each cell's mean is for one person's rows being alike."""
+    count = len(rows)
+    pairs, pair_of_row = np.unique(people * count + cells, return_inverse=True)
+    cell, own_rows = pairs % count, np.bincount(pair_of_row).astype(np.float64)
+    if_identical = np.bincount(cell, own_rows**2, count) / rows
+    # Each person is held against the mean of the others (the jackknife), as one with many rows drags the mean along.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        left_out = np.bincount(pair_of_row, deviations) / (1 - own_rows / rows[cell])
+        measured = np.bincount(cell, left_out**2, count) / squares
+    # With one person, or all values equal, nothing shows how alike the rows are, so they are taken to be identical.
+    return np.where(np.isfinite(measured), np.clip(measured, 1, if_identical), if_identical)

@@ -14,7 +14,7 @@ from ..fairness.limits import limit_of
 from ..fairness.metrics import METRICS
 from ..losses import Loss
 from ..samples import Sample
-from ..serving.groups import Attribute, GroupReader, group_name, intersect, is_listed
+from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
 from ..serving.values import numbers, spell, spellings
 from ..wording import listing
 from .split import Split
@@ -37,8 +37,10 @@ def form_groups(frame: pd.DataFrame, spec: ConstraintSpec, fairness: FairnessSpe
     attributes = [_attribute(frame[name], fairness) for name in spec.attributes]
     codes, keys = intersect(attributes, frame)
     listed = [spell(name) for name in spec.unconstrained_groups]
-    constrained = [key for key in keys if all(key) and not is_listed(key, listed)]
-    reported = constrained + [key for key in keys if all(key) and is_listed(key, listed)]
+    _refuse_ambiguous_exemptions(listed, spec.attributes, keys)
+    reader = GroupReader(attributes, [], listed)
+    constrained = [key for key in keys if all(key) and not reader.exempts(key)]
+    reported = constrained + [key for key in keys if all(key) and reader.exempts(key)]
     place = {key: index for index, key in enumerate(reported)}
     codes = np.array([place.get(key, len(reported)) for key in keys])[codes]
     names, columns = [group_name(key) for key in reported], listing(spec.attributes)
@@ -53,8 +55,17 @@ def form_groups(frame: pd.DataFrame, spec: ConstraintSpec, fairness: FairnessSpe
             f"{columns} is blank in {blank_share:.0%} of the rows, which no constraint would cover; fill it in, or set"
             " fairness.allowManyBlanks to true.",
         )
-    reader = GroupReader(attributes, [list(key) for key in constrained], listed)
+    reader.constrained = [list(key) for key in constrained]
     return Grouping(codes, [*names, BLANK] if blank_share else names, reader)
+
+
+def _refuse_ambiguous_exemptions(listed: list[str], attributes: list[str], keys: list[GroupKey]) -> None:
+    """Where sex and race are both coded 1 and 2, a bare 2 must not exempt all women."""
+    for value in listed:
+        holders = [name for place, name in enumerate(attributes) if any(key[place] == value for key in keys)]
+        if len(holders) > 1:
+            message = f"unconstrainedGroups lists {value!r}, a value of each of {listing(holders)}"
+            raise JobError(Reason.INVALID_SPEC, f"{message}; say which, as in {f'{holders[-1]}={value}'!r}.")
 
 
 def _attribute(column: pd.Series, fairness: FairnessSpec) -> Attribute:
@@ -103,15 +114,17 @@ def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: L
 
 
 def check_group_sizes(constraints: list[Constraint], everyone: Sample, split: Split, audit_share: float) -> None:
+    unit = "rows" if everyone.people is None else "people"
     for constraint in constraints:
         count = constraint.constrained
         for comparison in constraint.comparisons:
             cells = constraint.cells(everyone, comparison)
-            expected = np.bincount(cells, minlength=count)[:count] * audit_share
+            once_each = cells if everyone.people is None else np.unique([everyone.people, cells], axis=1)[1]
+            expected = np.bincount(once_each, minlength=count)[:count] * audit_share
             in_each_set = [np.bincount(cells[rows], minlength=count)[:count] for rows in split.sets]
             if (expected < MIN_AUDIT_ROWS).any():
                 small = np.flatnonzero(expected < MIN_AUDIT_ROWS)
-                fault = f"as few as {int(expected.min())} audit rows to expect, where {MIN_AUDIT_ROWS} are needed,"
+                fault = f"as few as {int(expected.min())} audit {unit} to expect, where {MIN_AUDIT_ROWS} are needed,"
             elif len(small := np.flatnonzero(np.min(in_each_set, axis=0) == 0)):
                 fault = "no rows in one of the three sets"
             else:

@@ -47,6 +47,8 @@ def code_target(frame: pd.DataFrame, spec: JobSpec) -> tuple[Target, np.ndarray]
         positive = 1
     favorable = _find(spec.data.favorable_label, "favorableLabel", column.name, spelled)
     labels = [_as_given(column.iloc[np.argmax(y == code)]) for code in range(len(spelled))]
+    if len({type(label) for label in labels}) > 1:  # parts can differ, as where only one of them holds "3+"
+        labels = list(spelled)
     return Target(labels, positive, positive if favorable is None else favorable), y
 
 

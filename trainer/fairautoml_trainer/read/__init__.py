@@ -10,6 +10,7 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import DataSpec
 from fairautoml_api.status import Reason
 
+from ..prepare.split import fingerprint
 from ..wording import listing
 from .formats import read_part
 from .parts import Part, copy_local
@@ -30,7 +31,8 @@ def read_table(spec: DataSpec, base: Path) -> Table:
         frames = [(part, frame) for part in parts if part.size and len(frame := read_part(part))]
     if not frames:
         raise JobError(Reason.INVALID_DATA, f"{spec.uri} holds no rows; point data.uri at a CSV or Parquet table.")
-    _check_parts_agree(frames)
+    if len(frames) > 1:
+        _check_parts_agree(frames)
     return Table(pd.concat([frame for _, frame in frames], ignore_index=True), parts)
 
 
@@ -38,10 +40,10 @@ def _check_parts_agree(frames: list[tuple[Part, pd.DataFrame]]) -> None:
     first, first_frame = frames[0]
     seen: dict[str, Part] = {}
     for part, frame in frames:
-        if (twin := seen.setdefault(part.sha256, part)) is not part:
+        if (twin := seen.setdefault(fingerprint(frame), part)) is not part:
             raise JobError(
                 Reason.INVALID_DATA,
-                f"{twin.uri} and {part.uri} are the same file, so audit rows would also train the model; remove one.",
+                f"{twin.uri} and {part.uri} hold the same rows, so audit rows would also train the model; remove one.",
             )
         if differing := sorted(set(frame.columns) ^ set(first_frame.columns)):
             raise JobError(

@@ -34,6 +34,9 @@ def _read_parquet(part: Part) -> pd.DataFrame:
         raise JobError(Reason.INVALID_DATA, f"{part.uri} is a damaged Parquet file; write it again.") from None
     # An unnamed pandas index only numbers the rows. Whole numbers with blanks stay whole, so long ids stay distinct.
     table = table.select([i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")])
+    for index, column in enumerate(table.columns):
+        if column.type == pyarrow.float32():  # by way of text, 0.1 stays 0.1, as in a CSV of the same table
+            table = table.set_column(index, table.column_names[index], column.cast("string").cast("float64"))
     return table.to_pandas(ignore_metadata=True, types_mapper={pyarrow.int64(): pd.Int64Dtype()}.get)
 
 
@@ -68,6 +71,6 @@ def _cause(error: str) -> str:
     """DuckDB's own text quotes the row, which must not reach a status or a log."""
     line = re.search(r"on Line: (\d+)", error)
     where = f" at line {line[1]}" if line else ""
-    if re.search(r"unicode|utf-?(8|16)", error, re.IGNORECASE):
+    if "Invalid unicode" in error:
         return f"{where}: it is not UTF-8 text; save it as UTF-8 CSV or as Parquet"
-    return f"{where}: give every row the same number of fields, and close every quote"
+    return f"{where}: give every row the same number of fields and the same line ending, and close every quote"

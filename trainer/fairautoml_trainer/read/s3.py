@@ -20,7 +20,7 @@ _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (in a cluster, in th
 def download(uri: str, spec: S3Spec, scratch: Path) -> list[Part]:
     bucket, _, key = uri.removeprefix("s3://").partition("/")
     try:
-        client = boto3.Session().client("s3", endpoint_url=spec.endpoint, region_name=spec.region, config=_CLIENT)
+        client = _client(spec)
         parts = _fetch_object(client, bucket, key, scratch) or _fetch_prefix(client, bucket, key, scratch)
     except exceptions.ClientError as error:
         raise _refusal(error, uri, bucket) from None
@@ -32,6 +32,16 @@ def download(uri: str, spec: S3Spec, scratch: Path) -> list[Part]:
     if not parts:
         raise JobError(Reason.DATA_NOT_FOUND, f"There is no object at or under {uri}; upload it, or correct data.uri.")
     return parts
+
+
+def _client(spec: S3Spec) -> Any:
+    try:
+        return boto3.Session().client("s3", endpoint_url=spec.endpoint, region_name=spec.region, config=_CLIENT)
+    except ValueError:
+        message = (
+            "spec.data.s3.endpoint: its host must be an IP address, or a name of letters, digits, hyphens and dots."
+        )
+        raise JobError(Reason.INVALID_SPEC, message) from None
 
 
 def _fetch_object(client: Any, bucket: str, key: str, scratch: Path) -> list[Part]:

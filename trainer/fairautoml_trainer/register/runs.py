@@ -78,9 +78,9 @@ class Runs:
             return Evidence.model_validate_json(Path(path).read_bytes())
 
     def verdicts_on(self, fingerprint: str) -> list[str]:
-        """Of every audit of this table: under any model name, and in deleted runs too."""
+        """Of every audit of this table: under any model name, and in deleted runs and experiments too."""
         everything = mlflow.entities.ViewType.ALL
-        ids = [experiment.experiment_id for experiment in mlflow.search_experiments()]
+        ids = [experiment.experiment_id for experiment in mlflow.search_experiments(everything)]
         verdicts = []
         for start in range(0, len(ids), _EXPERIMENTS_PER_QUERY):
             query = f"tags.`{tags.FINGERPRINT}` = '{fingerprint}'"

@@ -42,6 +42,10 @@ def result_tags(evidence: Evidence, audit: Audit, verdicts_on_this_data: list[st
     for result in audit.constraints:
         for field, value in result.model_dump(exclude={"name"}).items():
             figures[f"constraint.{result.name}.{field}"] = value
+        exempt = {
+            group.group: None for group in audit.groups if group.constraint == result.name and not group.constrained
+        }
+        figures[f"constraint.{result.name}.not_covered"] = ", ".join(exempt)[:5000] or None
     tags = {f"fairautoml.{name}": _text(value) for name, value in figures.items() if value is not None}
     return tags | {VERDICT: audit.verdict, LOSS_NAME: evidence.loss_name}
 

@@ -61,5 +61,8 @@ class Versions:
                     self._client.delete_model_version(self._name, loser.version)
         return winner
 
+    def holds_alias(self, version: Any) -> bool:
+        return self._job.spec.registry.alias in self._client.get_model_version(self._name, version.version).aliases
+
     def point_alias_at(self, version: str) -> None:
         self._client.set_registered_model_alias(self._name, self._job.spec.registry.alias, version)

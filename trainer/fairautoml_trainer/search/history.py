@@ -10,6 +10,9 @@ from ..fairness.constraint import Assessment
 from ..fairness.limits import Limit
 from ..learners.base import Config
 
+# Of what the most accurate trial within the limits gains over a constant model, the share that the margin may cost.
+_MOST_GAIN_FOR_MARGIN = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
@@ -84,10 +87,21 @@ class History:
     def fair_loss(self) -> float:
         return min((trial.fair_loss for trial in self.trials), default=math.inf)
 
-    def pick(self) -> Trial | None:
-        """The best fair trial; failing that, of those within the limit, the one nearest the aim."""
+    def shortlist(self) -> list[Trial]:
+        """Useful trials within the limits: the most accurate, then each next one that is nearer the aim."""
         within = (t for t in self.trials if t.score and t.useful and t.score.fairness.over_limit <= 0)
-        return min(within, key=lambda trial: (max(trial.over_aim, 0), trial.loss), default=None)
+        listed: list[Trial] = []
+        for trial in sorted(within, key=lambda trial: trial.loss):
+            if not listed or max(trial.over_aim, 0) < listed[-1].over_aim:
+                listed.append(trial)
+        return listed
+
+    def pick(self) -> Trial | None:
+        """The best trial within the aim, or the nearest to it; but not a feeble one that meets it by luck."""
+        if not (listed := self.shortlist()):
+            return None
+        worst_loss = listed[0].loss + _MOST_GAIN_FOR_MARGIN * max(self.constant_loss - listed[0].loss, 0)
+        return [trial for trial in listed if trial.loss <= worst_loss][-1]
 
     def best_plain(self) -> Trial | None:
         return min((trial for trial in self.of(False) if trial.score), key=lambda trial: trial.loss, default=None)
@@ -96,7 +110,7 @@ class History:
         return Trials(search=len(self.of(False)), mitigation=len(self.of(True)))
 
     def spend(self) -> Spend:
-        effective = set(record_setters(self.trials))
+        effective = {*record_setters(self.trials), self.pick()}
         return Spend(
             search_seconds=_seconds(self.of(False)),
             effective_mitigation_seconds=_seconds(trial for trial in self.of(True) if trial in effective),

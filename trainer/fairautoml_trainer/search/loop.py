@@ -20,12 +20,12 @@ class Findings:
     predictors: dict[Trial, Predictor] = field(default_factory=dict)
 
     def record(self, trial: Trial, predictor: Predictor | None) -> None:
-        """Adds the trial, and lets go of every model but the pick and the best plain one."""
+        """Adds the trial, and lets go of every model that can no longer be the pick or the best plain one."""
         self.history.running.remove(trial.proposal)
         self.history.trials.append(trial)
         if predictor is not None:
             self.predictors[trial] = predictor
-            kept = {self.history.pick(), self.history.best_plain()}
+            kept = {*self.history.shortlist(), self.history.best_plain()}
             self.predictors = {best: self.predictors[best] for best in kept if best}
 
 

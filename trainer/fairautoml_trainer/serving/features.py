@@ -1,6 +1,6 @@
 """Turns raw rows into the matrix that learners read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -24,10 +24,13 @@ class CategoryFeature:
 
     name: str
     categories: list[str]
+    aliases: dict[str, str] = field(default_factory=dict)
+    """What a caller's CSV reader makes of some categories, such as 2134 of 02134, and the category that is meant."""
 
     def encode(self, column: pd.Series) -> np.ndarray:
         known: dict[str, float] = {category: code for code, category in enumerate(self.categories)}
         known[""] = np.nan
+        known |= {alias: known[category] for alias, category in self.aliases.items()}
         codes, distinct = spellings(column)
         return np.array([known.get(spelling, len(self.categories)) for spelling in distinct], np.float32)[codes]
 

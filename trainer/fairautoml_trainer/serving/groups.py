@@ -50,10 +50,14 @@ class GroupReader:
     constrained: list[list[str]]
     unconstrained: list[str]
 
+    def exempts(self, key: GroupKey) -> bool:
+        qualified = (f"{attribute.name}={value}" for attribute, value in zip(self.attributes, key, strict=True))
+        return any(name in self.unconstrained for name in (*key, *qualified, group_name(key)))
+
     def codes(self, frame: pd.DataFrame) -> np.ndarray:
         known = {tuple(key): code for code, key in enumerate(self.constrained)}
         codes, keys = intersect(self.attributes, frame)
-        if any(key not in known and all(key) and not is_listed(key, self.unconstrained) for key in keys):
+        if any(key not in known and all(key) and not self.exempts(key) for key in keys):
             columns = ", ".join(repr(attribute.name) for attribute in self.attributes)
             raise ValueError(f"This model reads {columns}, and a row belongs to a group that it has never seen.")
         return np.array([known.get(key, len(known)) for key in keys], dtype=np.int64)[codes]
@@ -61,7 +65,3 @@ class GroupReader:
 
 def group_name(key: GroupKey) -> str:
     return " & ".join(key)
-
-
-def is_listed(key: GroupKey, listed: list[str]) -> bool:
-    return any(name in listed for name in (*key, group_name(key)))

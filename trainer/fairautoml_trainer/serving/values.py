@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 # No leading zeros: 007 is a code, not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]?(?i:inf|infinity)")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)")
+_ISO_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.0+)?")
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 # How R, SQL and spreadsheets write a missing number. Among words, these stay values.
 _NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "\\n"}
@@ -17,8 +19,10 @@ _MIXERS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111E
 
 
 def spell(value: object) -> str:
-    """1, 1.0 and " 1" are all "1"; True and "TRUE" are "true"; a blank is ""."""
-    text = str(value).strip()
+    """1, 1.0 and " 1" are all "1"; True and "TRUE" are "true"; midnight on a day is that day; a blank is ""."""
+    text = unicodedata.normalize("NFC", str(value).strip())
+    if moment := _ISO_MOMENT.fullmatch(text):
+        return moment[1] if moment[2] == "00:00:00" else f"{moment[1]} {moment[2]}"
     if text.lower() in _BOOLEANS:
         return text.lower()
     if _WHOLE_NUMBER.fullmatch(text):

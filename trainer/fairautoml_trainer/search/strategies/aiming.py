@@ -12,7 +12,7 @@ from ..history import History, Proposal, Trial
 from .base import FairSearcher
 
 # A miss is over-corrected and spare room under-corrected, so that the corrections settle on the fair side.
-_AFTER_A_MISS, _AFTER_A_HIT = 1.5, 0.5
+_AFTER_A_MISS, _AFTER_A_HIT = 2.0, 0.5
 _LEAST_SHARE_OF_AIM = 0.05
 
 
