@@ -1,7 +1,12 @@
+import ctypes.util
 import os
+import platform
+import sys
 
 import pytest
 from hypothesis import settings
+
+from programs import library
 
 # No test may find the developer's own cluster, cloud account or MLflow server.
 for name in [name for name in os.environ if name.startswith(("AWS_", "MLFLOW_", "KUBE"))]:
@@ -21,6 +26,13 @@ os.environ.update(
 )
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """LightGBM needs OpenMP, which a minimal Linux lacks."""
+    if sys.platform == "linux" and platform.machine() == "x86_64" and not ctypes.util.find_library("gomp"):
+        os.environ["LD_PRELOAD"] = library("libgomp.so.1")
+        ctypes.CDLL(os.environ["LD_PRELOAD"])
 
 
 @pytest.hookimpl(wrapper=True)

@@ -15,12 +15,21 @@ PACKAGES = [
     "kubernetes-client=1.34.3",
     "kubernetes-helm=4.2",
     "kubernetes-server=1.34.3",
+    "libgomp",
     "minio-server=2025.01.20.14.49.07",
     "prometheus=2.34.0",
 ]
 
 
 def program(name):
+    return str(_prefix_with(name) / "bin" / name)
+
+
+def library(name):
+    return str(_prefix_with(name) / "lib" / name)
+
+
+def _prefix_with(name):
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         pytest.skip(f"these tests need conda-forge's {name}, pinned for x86-64 Linux; this is {platform.platform()}")
     PREFIX.mkdir(exist_ok=True)
@@ -30,7 +39,7 @@ def program(name):
         if not stamp.exists() or stamp.read_text() != repr(PACKAGES):
             asyncio.run(_install())
             stamp.write_text(repr(PACKAGES))
-    return str(PREFIX / "bin" / name)
+    return PREFIX
 
 
 async def _install():
