@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .grid import LEARNERS, LIMITS, METRICS, STRATEGIES, TABLES, Case
 
+ROOT = Path(__file__).parents[1]
 PAPERS_STRATEGIES = [name for name in STRATEGIES if name != "FairBO"]
 
 
@@ -41,8 +42,8 @@ def main() -> None:
     parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=PAPERS_STRATEGIES)
     parser.add_argument("--budgets", nargs="+", type=int, default=[120], help="in CPU seconds")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
-    parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results", help="the stored runs")
-    parser.add_argument("--report", type=Path, default=Path(__file__).parent / "report", help="figures and tables")
+    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/results", help="the stored runs")
+    parser.add_argument("--report", type=Path, help="a folder for the tables and figures")
     given = parser.parse_args()
     axes = given.seeds, given.learners, given.tables, given.metrics, given.limits, given.strategies, given.budgets
     cases = claims_grid() if given.claims else grid(*axes)
@@ -55,7 +56,7 @@ def main() -> None:
     records = run_all(sorted(cases), given.data, given.results, given.jobs)
     from .report import write_report
 
-    write_report(records, given.report)
+    write_report(records, given.report or ROOT / ("docs/claims" if given.claims else "benchmarks/output"))
 
 
 if __name__ == "__main__":
