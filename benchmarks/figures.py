@@ -95,4 +95,4 @@ def _spend(axes: Any, records: list[Record]) -> None:
         axes.bar(list(groups), seconds, bottom=bottom, label=label, color=colour)
         bottom += seconds
     axes.set(ylabel="mean CPU seconds", ylim=(0, 1.4 * bottom.max()))
-    axes.tick_params(axis="x", labelsize="x-small")
+    axes.tick_params(axis="x", labelsize="small", labelrotation=15)

@@ -28,6 +28,8 @@ def write_report(records: list[Record], folder: Path) -> None:
             [*_CELL, "Strategy", "Found", "Fair loss", "Effective s", "Wasted s", "Audit error", "Audit gap", "Passed"],
             _strategy_rows(records),
         ),
+        "## Fair loss of each run",
+        _table([*_CELL, "Seed", *by_strategy(constrained(records))], _run_rows(records)),
         "## Adaptive against each other strategy",
         f"Runs are paired by table, limit and seed. Fair losses within {_TIE} are a tie. Below zero favours Adaptive.",
         _table(["Learners", "Against", "Wins", "Ties", "Losses", "Fair loss", "Wasted s"], _duel_rows(records)),
@@ -54,6 +56,13 @@ def _strategy_rows(records: list[Record]) -> Iterator[Row]:
             passed = sum(audit["verdict"] in ("Passed", "Confirmed") for audit in audits)
             found, loss = f"{len(audits)} of {len(runs)}", f"{fmean(map(fair_loss, runs)):.4f}"
             yield [*cell, strategy, found, loss, *map(round, spend), *audited, f"{passed} of {len(runs)}"]
+
+
+def _run_rows(records: list[Record]) -> Iterator[Row]:
+    strategies = by_strategy(constrained(records))
+    for key, runs in sorted(grouped(constrained(records), lambda r: (*cell_of(r), r["case"]["seed"])).items()):
+        losses = {strategy_of(run): f"{fair_loss(run):.4f}" if run["fairLoss"] else "none" for run in runs}
+        yield [*key, *(losses.get(strategy, "") for strategy in strategies)]
 
 
 def _duel_rows(records: list[Record]) -> Iterator[Row]:
