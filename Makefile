@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test lint e2e bench bench-speed generate lock
+.PHONY: demo test lint e2e bench bench-headline bench-speed generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -25,6 +25,14 @@ e2e: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(or $(DATA),$(error Name the folder of tables: make bench DATA=folder)) $(ARGS)
 
+bench-headline: $(READY) .venv-peers/.ready
+	$(BIN)/python -m benchmarks.headline $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
+
+.venv-peers/.ready: requirements/peers.txt $(READY)
+	$(PYTHON) -m venv .venv-peers
+	$(BIN)/uv pip install --quiet --python .venv-peers --no-deps -r requirements/peers.txt
+	@touch $@
+
 bench-speed: $(READY)
 	$(BIN)/python -m benchmarks.speed
 
@@ -34,6 +42,7 @@ generate: $(READY)
 lock:
 	$(LOCK) --extra ui --group dev -o requirements/dev.txt
 	$(LOCK) --constraint requirements/dev.txt -o requirements/runtime.txt
+	$(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-annotate requirements/peers.in -o requirements/peers.txt
 
 $(READY): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

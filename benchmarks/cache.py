@@ -13,10 +13,10 @@ from typing import Any
 import pandas as pd
 
 import fairautoml_trainer
-from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec import JobSpec, SearchSpec
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.mitigation import MITIGATIONS
-from fairautoml_trainer.prepare import prepare
+from fairautoml_trainer.prepare import Prepared, prepare
 from fairautoml_trainer.search.searchers import SEARCHERS
 from fairautoml_trainer.search.strategies import STRATEGIES
 
@@ -30,25 +30,42 @@ _NOT_IN_THE_KEY = ("prepare/", "audit/gate.py", "wording.py")
 
 
 def key_of(case: Case, table: Path) -> str:
-    rows = _prepared_rows(table, json.dumps({section: case.spec()[section] for section in ("data", "fairness")}))
-    inputs = [case.spec(), rows, code_of(case), processor(), list(map(version, _LIBRARIES))]
-    return _digest(json.dumps(inputs, sort_keys=True).encode())
+    prepared = prepared_for(case, table)
+    problem = prepared.problem
+    margins = problem.cross_validated, [(c.aim, c.margins) for c in problem.constraints]
+    inputs = [
+        case.spec(),
+        rows_digest(prepared),
+        repr(margins),
+        code_of(case),
+        processor(),
+        [*map(version, _LIBRARIES)],
+    ]
+    return digest(json.dumps(inputs, sort_keys=True).encode())
+
+
+def prepared_for(case: Case, table: Path) -> Prepared:
+    return _prepared(table, json.dumps({section: case.spec()[section] for section in ("data", "fairness")}))
 
 
 @cache
-def _prepared_rows(table: Path, settings: str) -> str:
+def _prepared(table: Path, settings: str) -> Prepared:
     spec = json.loads(settings)
     spec["data"]["uri"] = table.name
-    prepared = prepare(pd.read_parquet(table), JobSpec.model_validate(spec))
+    return prepare(pd.read_parquet(table), JobSpec.model_validate(spec))
+
+
+def rows_digest(prepared: Prepared) -> str:
     samples = prepared.problem.train, prepared.problem.validation, prepared.audit
     arrays = [array for sample in samples for array in (sample.x, sample.y, *sample.groups)]
-    return _digest(b"".join(array.tobytes() for array in arrays) + repr(prepared.problem.categories).encode())
+    return digest(b"".join(array.tobytes() for array in arrays) + repr(prepared.problem.categories).encode())
 
 
-def stored(folder: Path, case: Case, key: str) -> Record | None:
+def stored(folder: Path, case: Case, key: str | None = None) -> Record | None:
+    """With no key, whatever code made it."""
     path = folder / f"{case.name}.json"
     record = json.loads(path.read_bytes()) if path.exists() else None
-    return record if record and record["key"] == key else None
+    return record if record and key in (None, record["key"]) else None
 
 
 def store(folder: Path, case: Case, record: Record) -> None:
@@ -60,9 +77,10 @@ def store(folder: Path, case: Case, record: Record) -> None:
 
 def code_of(case: Case) -> dict[str, str]:
     """A digest of each module that the run imports. Parts that it does not choose can change freely."""
-    search = case.spec()["search"]
-    chosen = [(LEARNERS, name) for name in search["learners"]]
-    chosen += [(MITIGATIONS, search["mitigation"]), (SEARCHERS, search["searcher"]), (STRATEGIES, search["strategy"])]
+    search = SearchSpec.model_validate(case.spec()["search"])
+    chosen = [(LEARNERS, name) for name in search.learners] + [(STRATEGIES, search.strategy)]
+    chosen.append((MITIGATIONS, "GridSearch" if search.mitigation == "Auto" else search.mitigation))
+    chosen.append((SEARCHERS, "CFO" if search.searcher == "Auto" else search.searcher))
     modules = [f"{c.package}.{c.built_in[name].partition(':')[0]}" for c, name in chosen if name in c.built_in]
     pending = [_TRAINER / "library.py", *(_source(_TRAINER.parent, module) for module in modules)]
     digests: dict[str, str] = {}
@@ -102,7 +120,7 @@ def _read(path: Path) -> tuple[str, list[Path]]:
         if isinstance(node, ast.ImportFrom) and node.level:
             names = [node.module] if node.module else ["", *(alias.name for alias in node.names)]
             imports += [source for name in names if (source := _source(path.parents[node.level - 1], name)).exists()]
-    return _digest(ast.dump(_Behaviour().visit(tree)).encode()), imports
+    return digest(ast.dump(_Behaviour().visit(tree)).encode()), imports
 
 
 def _source(root: Path, module: str) -> Path:
@@ -110,5 +128,5 @@ def _source(root: Path, module: str) -> Path:
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fairautoml_api.spec import SearchSpec
+
 TABLES: dict[str, tuple[str, dict[str, Any]]] = {
     "adult": ("sex", {"target": "income", "positiveLabel": ">50K", "exclude": ["fnlwgt"]}),
     "bank": ("age_group", {"target": "y", "positiveLabel": "yes", "exclude": ["age"]}),
@@ -11,7 +13,13 @@ TABLES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 METRICS = {"parity": "DemographicParity", "odds": "EqualizedOdds"}
 LIMITS = (0.05, 0.01)
-LEARNERS = {"xgboost": ["XGBoost"], "several": ["XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear"]}
+LEARNERS = {
+    "xgboost": ["XGBoost"],
+    "lightgbm": ["LightGBM"],
+    "boosters": ["XGBoost", "LightGBM"],
+    "several": ["XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear"],
+    "default": SearchSpec().learners,
+}
 
 PAPER_SETTING = {"strategy": "Adaptive", "mitigation": "ExponentiatedGradient", "searcher": "CFO", "start": "LowCost"}
 _NEVER = {"strategy": "Never", "mitigation": "Auto"}
@@ -26,6 +34,8 @@ STRATEGIES: dict[str, dict[str, str]] = {
 }
 """Each as its changes to the paper's setting. Unconstrained is plain AutoML: `Never` under NO_LIMIT."""
 NO_LIMIT = 0.999
+OURS = {"Default": "Auto", "NoMargin": "None"}
+"""The default search, with each margin."""
 
 
 @dataclass(frozen=True, order=True)
@@ -50,8 +60,10 @@ class Case:
         attribute, data = TABLES[self.table]
         constraint = {"attributes": [attribute], "metric": METRICS[self.metric], "maxDifference": self.limit}
         search = {"budget": f"{self.budget}s", "loss": "Error", "seed": self.seed, "parallelism": 1}
+        setting = {} if self.strategy in OURS else PAPER_SETTING | STRATEGIES[self.strategy]
+        margin = OURS.get(self.strategy, "None")
         return {
             "data": data | {"split": {"seed": self.seed}},
-            "fairness": {"constraints": [constraint], "minimumVerdict": "Inconclusive", "margin": "None"},
-            "search": PAPER_SETTING | STRATEGIES[self.strategy] | search | {"learners": LEARNERS[self.learners]},
+            "fairness": {"constraints": [constraint], "minimumVerdict": "Inconclusive", "margin": margin},
+            "search": setting | search | {"learners": LEARNERS[self.learners]},
         }

@@ -1,14 +1,14 @@
 """Writes the tables that the paper's claims are judged by, and the figures beside them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
 from .cache import Record
 from .figures import draw_all
+from .markdown import Row, table
 from .records import best_loss, by_strategy, cell_of, constrained, fair_loss, grouped, mitigations, strategy_of
 
-Row = list[object]
 _TIE = 0.001
 _CELL = ["Learners", "Table", "Metric", "Limit", "Budget"]
 
@@ -24,20 +24,20 @@ def write_report(records: list[Record], folder: Path) -> None:
         "## Each strategy",
         "Fair loss is on the validation rows; a run with no useful fair model counts as the constant model. The audit"
         " columns cover the runs that found one.",
-        _table(
+        table(
             [*_CELL, "Strategy", "Found", "Fair loss", "Effective s", "Wasted s", "Audit error", "Audit gap", "Passed"],
             _strategy_rows(records),
         ),
         "## Fair loss of each run",
-        _table([*_CELL, "Seed", *by_strategy(constrained(records))], _run_rows(records)),
+        table([*_CELL, "Seed", *by_strategy(constrained(records))], _run_rows(records)),
         "## Adaptive against each other strategy",
         f"Runs are paired by table, limit and seed. Fair losses within {_TIE} are a tie. Below zero favours Adaptive.",
-        _table(["Learners", "Against", "Wins", "Ties", "Losses", "Fair loss", "Wasted s"], _duel_rows(records)),
+        table(["Learners", "Against", "Wins", "Ties", "Losses", "Fair loss", "Wasted s"], _duel_rows(records)),
         "## Cost of one mitigation, in plain fits of the same configuration",
-        _table(["Learners", "Table", "Mitigations", "Least", "Median", "Most", "From 10 to 100"], _cost_rows(records)),
+        table(["Learners", "Table", "Mitigations", "Least", "Median", "Most", "From 10 to 100"], _cost_rows(records)),
         "## Best validation loss, fair or not",
         "Unconstrained is the same search with no limit to mind.",
-        _table(["Learners", "Table", "Strategy", "Best loss", "Above Unconstrained"], _best_loss_rows(records)),
+        table(["Learners", "Table", "Strategy", "Best loss", "Above Unconstrained"], _best_loss_rows(records)),
         "## Figures",
         *(f"![{path.stem}]({path.name})" for path in sorted(folder.glob("figure-*.png"))),
     ]
@@ -104,8 +104,3 @@ def _seed_and_budget(record: Record) -> tuple[int, int]:
 
 def _wasted(record: Record) -> float:
     return record["spend"]["wastedMitigationSeconds"]
-
-
-def _table(header: list[str], rows: Iterable[Row]) -> str:
-    lines = [header, ["---"] * len(header), *(list(map(str, row)) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

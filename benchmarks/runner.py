@@ -53,10 +53,11 @@ def _run(case: Case, key: str, data: Path, results: Path) -> Record:
         and {
             "error": round(audit.loss, 5),
             "unconstrainedError": audit.unconstrained_loss and round(audit.unconstrained_loss, 5),
+            "constantError": round(audit.constant_loss, 5),
             "gap": round(audit.worst.value, 5),
             "verdict": audit.verdict,
             "learner": audit.learner,
-            "mitigated": audit.mitigation is not None,
+            "mitigation": audit.mitigation,
         },
         "trials": _columns(trials),
     }

@@ -5,6 +5,7 @@ These are wall times, so the machine must be idle.
 
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -39,7 +40,9 @@ class FixedList:
 
 
 def trials_completed(problem: Problem, workers: int) -> int:
-    with LocalWorkers(Evaluator(problem, ["XGBoost"], None, seed=0), workers) as executor:
+    with LocalWorkers(
+        Evaluator(replace(problem, cross_validated=False), ["XGBoost"], None, seed=0), workers
+    ) as executor:
         executor.wait_until_ready()
         budget = Budget(_SECONDS_PER_LIST, None, time.monotonic)
         findings = fair_automl(FixedList(), executor, budget, History(problem.constant_loss), lambda *_: None)
@@ -61,7 +64,7 @@ def main() -> None:
     one, two = trials_completed(problem, 1), trials_completed(problem, 2)
     print(f"In {_SECONDS_PER_LIST} s one worker completed {one} trials and two completed {two}: {two / one:.2f} times")
 
-    findings = search(problem, SearchSpec(budget="60s", parallelism=1))
+    findings = search(problem, SearchSpec(budget="60s", parallelism=1, start="LowCost"))
     trials = findings.history.trials
     # A trial that was stopped at the deadline was still fitting.
     fitting = sum(trial.fit_seconds if trial.score else trial.cost for trial in trials)

@@ -382,7 +382,7 @@ spec:
                     - Inconclusive
                     type: string
                   margin:
-                    description: 'Auto aims inside the limit, so that the audit usually passes. None aims at the limit. Default: Auto.'
+                    description: 'Auto aims inside the limit, so that the audit usually passes, and cross-validates on small tables. None aims at the limit, on the validation rows. Default: Auto.'
                     enum:
                     - Auto
                     - None
@@ -410,7 +410,7 @@ spec:
               search:
                 properties:
                   budget:
-                    description: 'Wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it. Default: 5m.'
+                    description: 'The most wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it. Default: 5m.'
                     maxLength: 20
                     pattern: ^([0-9]{1,6}(\.[0-9]+)?[hms])+$
                     type: string
@@ -434,12 +434,12 @@ spec:
                     - PostHoc
                     type: string
                   mitigation:
-                    description: "How a model is made fairer: ExponentiatedGradient (which Auto means), GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Default: Auto."
+                    description: "How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that is no lottery a turn when that looks the cheaper way to improve. Default: Auto."
                     maxLength: 63
                     type: string
                     x-kubernetes-validations:
-                    - message: must be one of Auto, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair, or the name of an extension, which holds a dot
-                      rule: self in ['Auto', 'ExponentiatedGradient', 'GridSearch', 'GroupThresholds', 'DisparateImpactRepair'] || self.contains('.')
+                    - message: must be one of Auto, Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair, or the name of an extension, which holds a dot
+                      rule: self in ['Auto', 'Lagrangian', 'ExponentiatedGradient', 'GridSearch', 'GroupThresholds', 'DisparateImpactRepair'] || self.contains('.')
                   learners:
                     description: "The kinds of model to try: XGBoost, LightGBM, RandomForest, ExtraTrees, Linear or an extension's name. Default: [\"XGBoost\"]."
                     items:
@@ -459,7 +459,7 @@ spec:
                     - message: must be one of Auto, CFO, BlendSearch, Optuna, or the name of an extension, which holds a dot
                       rule: self in ['Auto', 'CFO', 'BlendSearch', 'Optuna'] || self.contains('.')
                   start:
-                    description: "Auto starts each learner from a configuration that is usually good, LowCost from FLAML's cheapest. Default: Auto."
+                    description: "Auto is the fast start: known good configurations first, early stopping, growing samples of a large table, and an end before the budget once nothing improves. LowCost is the paper's: FLAML's spaces, from their cheapest point. Default: Auto."
                     enum:
                     - Auto
                     - LowCost
@@ -592,19 +592,19 @@ spec:
               message: the target cannot be an attribute
               rule: self.fairness.constraints.all(c, !(self.data.target in c.attributes))
             - fieldPath: .search.mitigation
-              message: 'this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow, or use ExponentiatedGradient'
+              message: 'this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow, or use Lagrangian'
               rule: "!(self.?search.?mitigation.orValue('Auto') in ['GroupThresholds', 'DisparateImpactRepair']) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'"
             - fieldPath: .search.mitigation
-              message: this method takes one constraint; ExponentiatedGradient takes several
+              message: this method takes one constraint; Lagrangian takes several
               rule: "!(self.?search.?mitigation.orValue('Auto') in ['GroupThresholds', 'DisparateImpactRepair']) || size(self.fairness.constraints) == 1"
             - fieldPath: .search.mitigation
-              message: GroupThresholds takes only maxDifference; ExponentiatedGradient takes minRatio and maxLoss too
+              message: GroupThresholds takes only maxDifference; Lagrangian takes minRatio and maxLoss too
               rule: self.?search.?mitigation.orValue('Auto') != 'GroupThresholds' || self.fairness.constraints.all(c, has(c.maxDifference))
             - fieldPath: .search.mitigation
-              message: GroupThresholds takes only a binary task under Error or BalancedError; ExponentiatedGradient takes any
+              message: GroupThresholds takes only a binary task under Error or BalancedError; Lagrangian takes any
               rule: self.?search.?mitigation.orValue('Auto') != 'GroupThresholds' || self.?task.orValue('BinaryClassification') == 'BinaryClassification' && self.?search.?loss.orValue('Auto') != 'OneMinusF1'
             - fieldPath: .search.mitigation
-              message: DisparateImpactRepair aims only at DemographicParity; ExponentiatedGradient takes the other metrics
+              message: DisparateImpactRepair aims only at DemographicParity; Lagrangian takes the other metrics
               rule: self.?search.?mitigation.orValue('Auto') != 'DisparateImpactRepair' || self.fairness.constraints.all(c, c.metric == 'DemographicParity')
             - fieldPath: .fairness.constraints
               message: "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation"

@@ -50,7 +50,7 @@ def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoi
 
     tags = registry.get_model_version(name, "1").tags
     assert float(tags["fairautoml.constraint.gap.value"]) == result["value"]
-    assert (tags["fairautoml.verdict"], tags["fairautoml.mitigation"]) == (status["verdict"], "ExponentiatedGradient")
+    assert (tags["fairautoml.verdict"], tags["fairautoml.mitigation"]) == (status["verdict"], "Lagrangian")
     assert len(registry.get_metric_history(status["runId"], "trial.loss")) == sum(status["trials"].values()) == 3
     assert registry.get_run(status["runId"]).info.status == "FINISHED"
 

@@ -1,8 +1,9 @@
 """Worked histories, and a clock that moves only when told to."""
 
 from fairautoml_trainer.fairness.constraint import Assessment
+from fairautoml_trainer.scores import Score
 from fairautoml_trainer.search.budget import Budget
-from fairautoml_trainer.search.history import History, Proposal, Score, Trial
+from fairautoml_trainer.search.history import History, Proposal, Trial
 
 CONSTANT_LOSS = 0.5
 

@@ -8,6 +8,7 @@ import pandas as pd
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.prepare import prepare
+from fairautoml_trainer.scores import score_of
 
 PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
 
@@ -58,6 +59,10 @@ def job(**changes):
 
 def prepared(frame=None, **changes):
     return prepare(loans() if frame is None else frame, job(**changes).spec)
+
+
+def validate_on(problem, predictor):
+    return score_of(problem, problem.validation, predictor.predict(problem.validation.rows))
 
 
 def small_config(learner_name, problem):

@@ -4,8 +4,9 @@ import pytest
 
 from fairautoml_trainer.fairness.constraint import Assessment
 from fairautoml_trainer.fairness.limits import MaxDifference
+from fairautoml_trainer.scores import Score
 from fairautoml_trainer.search.costs import Projection, ecf, eci
-from fairautoml_trainer.search.history import Proposal, Score, Trial
+from fairautoml_trainer.search.history import Proposal, Trial
 from fairautoml_trainer.search.setup import build_proposer
 from fairautoml_trainer.search.strategies.adaptive import Adaptive
 from fairautoml_trainer.search.strategies.aiming import CorrectedAim

@@ -10,10 +10,9 @@ from fairautoml_trainer.fairness.metrics import METRICS
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
-from fairautoml_trainer.search.executor import validate
 from fairautoml_trainer.search.searchers import SEARCHERS
 from fairautoml_trainer.serving.model import FairModel
-from tables import PARITY, TARGETS, job, loans, prepared, small_config
+from tables import PARITY, TARGETS, job, loans, prepared, small_config, validate_on
 
 FRAME = loans(1500)
 FRAME.loc[::17, "income"] = FRAME.loc[::19, "region"] = FRAME.loc[::23, "sex"] = None
@@ -45,7 +44,7 @@ def test_it_fits_saves_loads_and_answers_a_row_alike_alone_in_a_batch_and_shuffl
     data = prepared(FRAME, **settings(task, mitigation))
     recipe = Recipe(LEARNERS[learner](), small_config(learner, data.problem), data.problem, seed=0)
     predictor = MITIGATIONS[mitigation](recipe) if mitigation else recipe.fit_plain()
-    assert validate(data.problem, predictor).useful
+    assert validate_on(data.problem, predictor).useful
 
     data.model(predictor).save(tmp_path)
     model, rows = FairModel.load(tmp_path), data.audit_frame

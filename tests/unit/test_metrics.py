@@ -48,7 +48,7 @@ def ours(metric, limit, loss, y, decisions, groups):
     decisions = np.append(decisions, [1, 0])
     audited = constraint.judge(constraint.estimates(sample, decisions), len(constraint.comparisons))
     assert audited.lower <= audited.value <= audited.upper
-    assert audited.value == constraint.value(sample, decisions)
+    assert audited.value == constraint.assess(constraint.means(sample, decisions))[0]
     return audited.value
 
 

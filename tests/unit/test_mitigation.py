@@ -10,10 +10,9 @@ from fairautoml_trainer.learners.forests import export_forest
 from fairautoml_trainer.mitigation import MITIGATIONS
 from fairautoml_trainer.mitigation.group_thresholds import a_quarter_of_each
 from fairautoml_trainer.mitigation.inequalities import Inequalities
-from fairautoml_trainer.search.executor import validate
 from fairautoml_trainer.serving.by_group import repair
 from specs import GROUP_LOSS, RATIO
-from tables import PARITY, loans, prepared, small_config
+from tables import PARITY, loans, prepared, small_config, validate_on
 
 FRAME = loans(40_000)
 FAIRNESS = {"margin": "None", "minimumVerdict": "Inconclusive", "attributesAtPrediction": "Allow"}
@@ -41,7 +40,7 @@ def check_it_meets_its_aim(mitigation, recipe):
     before, after = (problem.fair(rows, model.predict(rows.rows)).over_aim for model in (recipe.fit_plain(), predictor))
     assert before > 0.3
     assert after <= (0.2 if predictor.is_lottery else 0)  # a lottery meets its aim only on average
-    assert validate(problem, predictor).useful
+    assert validate_on(problem, predictor).useful
 
 
 @pytest.mark.parametrize(
@@ -100,8 +99,8 @@ def test_repair_evens_out_a_numeric_proxy_and_keeps_the_order_within_a_group():
     frame = FRAME.assign(income=FRAME.income + 1.5 * (FRAME.sex == "male")).drop(columns="club")
     recipe = recipe_for(frame)
     repaired, sample = MITIGATIONS["DisparateImpactRepair"](recipe), recipe.problem.validation
-    assert validate(recipe.problem, recipe.fit_plain()).fairness.values[0] > 0.3
-    assert validate(recipe.problem, repaired).fairness.values[0] < 0.06
+    assert validate_on(recipe.problem, recipe.fit_plain()).fairness.values[0] > 0.3
+    assert validate_on(recipe.problem, repaired).fairness.values[0] < 0.06
     men, income = sample.groups[0] == 1, 2
     assert np.all(np.diff(repair(repaired.maps, sample.rows)[men, income][sample.x[men, income].argsort()]) >= 0)
 

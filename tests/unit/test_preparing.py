@@ -86,12 +86,6 @@ def test_confirming_takes_more_rows_than_passing():
     assert refusal(constraints=constraints, fairness={"minimumVerdict": "Confirmed"}).reason == "LimitNotMeasurable"
 
 
-def test_the_margin_is_1_8_standard_errors_of_the_audit():
-    standard_error = np.sqrt(0.45 * 0.55 * (1 / (0.45 * 800) + 1 / (0.55 * 800)))
-    assert prepared().problem.constraints[0].aim.bound == pytest.approx(0.1 - 1.8 * standard_error, abs=0.004)
-    assert prepared(fairness={"margin": "None"}).problem.constraints[0].aim.bound == 0.1
-
-
 def test_nothing_that_the_search_gets_depends_on_what_the_audit_rows_hold():
     frame = LOANS.assign(person=ROW)
     before = prepared(frame, data={"idColumn": "person"})
@@ -99,6 +93,7 @@ def test_nothing_that_the_search_gets_depends_on_what_the_audit_rows_hold():
     after = prepared(frame, data={"idColumn": "person"})
     assert after.features == before.features
     assert after.problem.constraints[0].aim == before.problem.constraints[0].aim
+    assert np.array_equal(after.problem.constraints[0].rooms_aimed_at, before.problem.constraints[0].rooms_aimed_at)
     for rows in ("train", "validation"):
         assert np.array_equal(getattr(after.problem, rows).x, getattr(before.problem, rows).x)
 

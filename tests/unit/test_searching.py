@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+from fairautoml_api.spec import SearchSpec
+from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.search.budget import Budget
 from fairautoml_trainer.search.executor import Result
 from fairautoml_trainer.search.history import History
@@ -117,4 +119,5 @@ def test_learners_start_cheapest_first_and_the_one_that_lags_gets_few_turns():
 
 def test_the_start_is_a_good_configuration_or_the_cheapest():
     firsts = [search(seconds=1, start=start).history.trials[0].proposal.config for start in ("Auto", "LowCost")]
-    assert [config["n_estimators"] for config in firsts] == [100, 4]
+    assert firsts[0] == pytest.approx(LEARNERS[SearchSpec().learners[0]].known_good[0])
+    assert firsts[1]["n_estimators"] == 4

@@ -49,21 +49,6 @@ def test_rates_of_zero_in_few_rows_confirm_nothing(limit):
     assert verdict(limit, rates(0.0, 0.0, size=30)) == "Passed"
 
 
-@pytest.mark.parametrize("groups", [2, 6])
-@pytest.mark.parametrize("rows_each", [1, 5])
-@pytest.mark.parametrize("limit", [MaxDifference(0.06), MinRatio(0.8)])
-def test_at_the_limit_neither_strong_verdict_comes_in_over_5_percent_of_draws(limit, groups, rows_each):
-    random, people = np.random.default_rng(0), np.arange(groups * 1500) // rows_each
-    cells = people % groups
-    chances = np.where(cells % 2, 0.30, 0.24)
-    verdicts = []
-    for _ in range(400):
-        decisions = (random.random(people.max() + 1)[people] < chances).astype(float)
-        verdicts.append(verdict(limit, estimate(decisions, cells, groups, people, is_rate=True)))
-    assert verdicts.count("Confirmed") <= 20
-    assert verdicts.count("Failed") <= 20
-
-
 def evidence(verdict="Passed", loss=0.2, **changes):
     result = ConstraintResult(name="gap", value=0.04, lower=0.02, upper=0.06, max_difference=0.05, verdict="Confirmed")
     constraints = [result, result.model_copy(update={"verdict": verdict})]

@@ -49,6 +49,6 @@ def fit(frame: pd.DataFrame, spec: dict[str, Any], clock: Clock = time.monotonic
             loaded = FairModel.load(folder)
         return loaded.predict
 
-    evidence = gather_evidence(prepared, findings, parsed.search, save_and_load)
+    evidence = gather_evidence(prepared, findings, save_and_load)
     refused = refusal(evidence, parsed.fairness.minimum_verdict)
     return Fitted(None if refused else loaded, ": ".join(refused) if refused else None, evidence, findings.history)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from .fairness.constraint import Constraint, Fair, GroupFairness
 from .fairness.limits import Limit
 from .losses import Loss
@@ -17,6 +19,10 @@ class Problem:
     """For each feature, how many codes it has; 0 for a number."""
     loss: Loss
     constraints: list[Constraint]
+    cross_validated: bool = False
+    """Whether trials are scored on the training rows too, each by a model that was not fitted to it."""
+    may_read_groups: bool = False
+    """Whether a model may read the attributes when it predicts."""
 
     @property
     def target(self) -> Target:
@@ -28,8 +34,9 @@ class Problem:
 
     @property
     def constant_loss(self) -> float:
-        """The validation loss of the best model that gives everyone one answer."""
-        return self.loss(self.validation.y, self.loss.best_constant(self.validation.y))
+        """The held-out loss of the best model that gives everyone one answer."""
+        y = np.append(self.train.y, self.validation.y) if self.cross_validated else self.validation.y
+        return self.loss(y, self.loss.best_constant(y))
 
     def aimed_at(self, aims: Iterable[Limit]) -> "Problem":
         return replace(self, constraints=[replace(c, aim=aim) for c, aim in zip(self.constraints, aims, strict=True)])

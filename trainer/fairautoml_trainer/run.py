@@ -68,7 +68,7 @@ def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id
         model_uri = log_model(model)
         return mlflow.pyfunc.load_model(model_uri).predict
 
-    evidence = gather_evidence(prepared, findings, job.spec.search, save_and_load)
+    evidence = gather_evidence(prepared, findings, save_and_load)
     evidence.model_uri = model_uri
     runs.log_evidence(run_id, evidence)
 

@@ -41,3 +41,12 @@ class Sample:
     def take(self, chosen: np.ndarray) -> "Sample":
         people = None if self.people is None else np.unique(self.people[chosen], return_inverse=True)[1]
         return Sample(self.x[chosen], self.y[chosen], [codes[chosen] for codes in self.groups], people)
+
+
+def joined(first: Sample, second: Sample) -> Sample:
+    """No person may be in both."""
+    people = None
+    if first.people is not None and second.people is not None:
+        people = np.concatenate([first.people, second.people + first.people.max() + 1])
+    groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
+    return Sample(np.concatenate([first.x, second.x]), np.concatenate([first.y, second.y]), groups, people)

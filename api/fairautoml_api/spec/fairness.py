@@ -102,7 +102,8 @@ class FairnessSpec(SpecModel):
     """The weakest verdict that is registered. On the audit rows, Confirmed means that the whole 95% interval is
     within the limit, Passed that the measured value is, and Inconclusive that only part of the interval is."""
     margin: Literal["Auto", "None"] = "Auto"
-    """Auto aims inside the limit, so that the audit usually passes. None aims at the limit."""
+    """Auto aims inside the limit, so that the audit usually passes, and cross-validates on small tables. None aims at
+    the limit, on the validation rows."""
     attributes_at_prediction: Literal["Forbid", "Allow"] = "Forbid"
     """Whether a mitigation may read the attributes when the model predicts. They are never ordinary features."""
     allow_many_blanks: bool = False

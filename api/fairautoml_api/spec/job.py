@@ -49,25 +49,25 @@ _MITIGATION_RULES = (
     Rule(
         "search.mitigation",
         "this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow,"
-        " or use ExponentiatedGradient",
+        " or use Lagrangian",
         f"!({_MITIGATION} in {_READS_GROUPS}) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'",
         lambda s: s.search.mitigation not in _READS_GROUPS or s.fairness.attributes_at_prediction == "Allow",
     ),
     Rule(
         "search.mitigation",
-        "this method takes one constraint; ExponentiatedGradient takes several",
+        "this method takes one constraint; Lagrangian takes several",
         f"!({_MITIGATION} in {_READS_GROUPS}) || size({_CONSTRAINTS}) == 1",
         lambda s: s.search.mitigation not in _READS_GROUPS or len(s.fairness.constraints) == 1,
     ),
     Rule(
         "search.mitigation",
-        "GroupThresholds takes only maxDifference; ExponentiatedGradient takes minRatio and maxLoss too",
+        "GroupThresholds takes only maxDifference; Lagrangian takes minRatio and maxLoss too",
         f"{_MITIGATION} != 'GroupThresholds' || {_CONSTRAINTS}.all(c, has(c.maxDifference))",
         lambda s: s.search.mitigation != "GroupThresholds" or all(c.max_difference for c in s.fairness.constraints),
     ),
     Rule(
         "search.mitigation",
-        "GroupThresholds takes only a binary task under Error or BalancedError; ExponentiatedGradient takes any",
+        "GroupThresholds takes only a binary task under Error or BalancedError; Lagrangian takes any",
         f"{_MITIGATION} != 'GroupThresholds' || {_TASK} == 'BinaryClassification' && {_LOSS} != 'OneMinusF1'",
         lambda s: (
             s.search.mitigation != "GroupThresholds"
@@ -76,7 +76,7 @@ _MITIGATION_RULES = (
     ),
     Rule(
         "search.mitigation",
-        "DisparateImpactRepair aims only at DemographicParity; ExponentiatedGradient takes the other metrics",
+        "DisparateImpactRepair aims only at DemographicParity; Lagrangian takes the other metrics",
         f"{_MITIGATION} != 'DisparateImpactRepair' || {_CONSTRAINTS}.all(c, c.metric == 'DemographicParity')",
         lambda s: (
             s.search.mitigation != "DisparateImpactRepair"

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..base import BuiltInOrExtension, Rule, Seed, SpecModel
 
-MITIGATIONS = ("Auto", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair")
+MITIGATIONS = ("Auto", "Lagrangian", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair")
 LEARNERS = ("XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear")
 SEARCHERS = ("Auto", "CFO", "BlendSearch", "Optuna")
 _UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
@@ -15,7 +15,7 @@ _UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 class SearchSpec(SpecModel):
     budget: Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,6}(\.[0-9]+)?[hms])+$")] = "5m"
-    """Wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it."""
+    """The most wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it."""
     loss: Literal["Auto", "Error", "BalancedError", "OneMinusF1", "MSE", "MAE"] = "Auto"
     """What the search minimises. Auto is MSE for regression, BalancedError when the rarest label is under 15% of the
     rows, and otherwise Error (1 - accuracy). Under Auto, a retraining keeps the loss that its model last used."""
@@ -24,8 +24,9 @@ class SearchSpec(SpecModel):
     the searcher chooses (AsHyperparameter), or in the second half of the budget (PostHoc). Never also keeps the
     attributes out of training."""
     mitigation: Annotated[str, BuiltInOrExtension(MITIGATIONS)] = "Auto"
-    """How a model is made fairer: ExponentiatedGradient (which Auto means), GridSearch, GroupThresholds,
-    DisparateImpactRepair or an extension's name."""
+    """How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds,
+    DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that
+    is no lottery a turn when that looks the cheaper way to improve."""
     learners: Annotated[list[Annotated[str, BuiltInOrExtension(LEARNERS)]], Field(min_length=1, max_length=16)] = [
         "XGBoost"
     ]
@@ -33,7 +34,8 @@ class SearchSpec(SpecModel):
     searcher: Annotated[str, BuiltInOrExtension(SEARCHERS)] = "Auto"
     """What proposes configurations: CFO (which Auto means), BlendSearch, Optuna or an extension's name."""
     start: Literal["Auto", "LowCost"] = "Auto"
-    """Auto starts each learner from a configuration that is usually good, LowCost from FLAML's cheapest."""
+    """Auto is the fast start: known good configurations first, early stopping, growing samples of a large table, and an
+    end before the budget once nothing improves. LowCost is the paper's: FLAML's spaces, from their cheapest point."""
     seed: Seed = 0
     """Seeds the searcher and the learners. It moves no row between sets."""
     max_trials: Annotated[int, Field(ge=1)] | None = None

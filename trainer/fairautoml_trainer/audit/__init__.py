@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_api.errors import JobError
-from fairautoml_api.spec import SearchSpec
 from fairautoml_api.status import Reason
 
 from ..fairness.constraint import comparison_count
 from ..prepare import Prepared
 from ..search.history import Trial
 from ..search.loop import Findings
-from ..search.setup import mitigation_name
 from ..serving.model import FairModel
 from ..wording import figure
 from .evidence import Audit, DataFacts, Evidence
@@ -22,9 +20,7 @@ from .groups import caveats, group_results
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
 
-def gather_evidence(
-    prepared: Prepared, findings: Findings, spec: SearchSpec, save_and_load: Callable[[FairModel], Predict]
-) -> Evidence:
+def gather_evidence(prepared: Prepared, findings: Findings, save_and_load: Callable[[FairModel], Predict]) -> Evidence:
     """`save_and_load` must store the model and load it back as a user would: that copy is the one audited."""
     history, split = findings.history, prepared.split
     if (pick := history.pick()) is None:
@@ -43,14 +39,14 @@ def gather_evidence(
         trials=history.counts(),
         spend=history.spend(),
         search_seconds=findings.seconds,
-        audit=_audit(prepared, findings, pick, spec, save_and_load) if pick else None,
+        cross_validated=prepared.problem.cross_validated,
+        went_stale=history.went_stale,
+        audit=_audit(prepared, findings, pick, save_and_load) if pick else None,
         nearest_miss=None if pick else _nearest_miss(prepared, history.trials),
     )
 
 
-def _audit(
-    prepared: Prepared, findings: Findings, pick: Trial, spec: SearchSpec, save_and_load: Callable[[FairModel], Predict]
-) -> Audit:
+def _audit(prepared: Prepared, findings: Findings, pick: Trial, save_and_load: Callable[[FairModel], Predict]) -> Audit:
     sample, loss, constraints = prepared.audit, prepared.problem.loss, prepared.problem.constraints
     predictor, plain = findings.predictors[pick], findings.history.best_plain()
     answers = save_and_load(prepared.model(predictor))(prepared.audit_frame)
@@ -65,7 +61,7 @@ def _audit(
         groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
         notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)],
         learner=pick.proposal.learner,
-        mitigation=mitigation_name(spec) if pick.mitigated else None,
+        mitigation=pick.proposal.mitigation,
         lottery=predictor.is_lottery,
         reads_attributes=predictor.reads_groups,
     )

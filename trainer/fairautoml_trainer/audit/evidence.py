@@ -55,6 +55,9 @@ class Evidence(StatusModel):
     trials: Trials
     spend: Spend
     search_seconds: float
+    cross_validated: bool = False
+    went_stale: bool = False
+    """Whether the search stopped before its budget, as nothing had improved for long."""
     audit: Audit | None = None
     """Absent if the search found no model to audit."""
     nearest_miss: str | None = None

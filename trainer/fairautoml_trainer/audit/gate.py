@@ -41,7 +41,8 @@ def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     outcome = Outcome.ended(reason, message)
     outcome.loss_name = evidence.loss_name
     if audit := evidence.audit:
-        outcome.message = " ".join([message, *audit.notes])
+        stop = f"The search stopped after {evidence.search_seconds:.0f} s, as nothing had improved for long."
+        outcome.message = " ".join([message, *audit.notes, *([stop] if evidence.went_stale else [])])
         outcome.verdict, outcome.loss = audit.verdict, _short(audit.loss)
         outcome.unconstrained_loss = audit.unconstrained_loss and _short(audit.unconstrained_loss)
         outcome.constraints = [

@@ -12,6 +12,18 @@ from .estimates import Estimates, cell_means, estimate
 from .limits import Limit
 from .metrics import Comparison
 
+Means = list[list[np.ndarray]]
+"""For each constraint and comparison, each group's mean."""
+
+
+@dataclass(frozen=True)
+class Margin:
+    """For one comparison, how unfair each pair of groups may look on the held-out rows."""
+
+    aimed_at: np.ndarray
+    tolerated: np.ndarray
+    """The limit, or more where the held-out rows cannot tell that from no gap."""
+
 
 @dataclass(frozen=True)
 class Constraint:
@@ -24,19 +36,37 @@ class Constraint:
     constrained: int
     limit: Limit
     aim: Limit
-    """What the search holds its trials to: the limit, less any margin."""
+    """One figure for all groups, for mitigations that take no more: the limit, less any margin."""
+    margins: list[Margin] | None = None
+    """What the search holds its trials to, for each comparison. Without them, that is the limit."""
+
+    @property
+    def rooms_aimed_at(self) -> list[np.ndarray]:
+        if self.margins:
+            return [margin.aimed_at for margin in self.margins]
+        return [np.full_like(self.limit.by_pair(np.ones(self.constrained)), self.limit.room)] * len(self.comparisons)
 
     def cells(self, sample: Sample, comparison: Comparison) -> np.ndarray:
         """Each row's group, or one past the last group for a row that the comparison leaves out."""
         codes = sample.groups[self.index]
         return codes if comparison.among is None else np.where(comparison.among(sample.y), codes, len(self.groups))
 
-    def value(self, sample: Sample, decisions: np.ndarray) -> float:
-        means = (
+    def means(self, sample: Sample, decisions: np.ndarray) -> list[np.ndarray]:
+        return [
             cell_means(comparison.values(sample, decisions), self.cells(sample, comparison), self.constrained)
             for comparison in self.comparisons
-        )
-        return max(map(self.limit.value, means), key=self.limit.unfairness)
+        ]
+
+    def assess(self, means: list[np.ndarray]) -> tuple[float, float, float]:
+        """The value, and its excess over the aim and over the limit."""
+        limit = self.limit
+        value = max(map(limit.value, means), key=limit.unfairness)
+        if not self.margins:
+            return value, limit.excess(value), limit.excess(value)
+        pairs = [(limit.by_pair(own), margin) for own, margin in zip(means, self.margins, strict=True)]
+        over_aim = max(float((unfairness - margin.aimed_at).max()) for unfairness, margin in pairs)
+        over_limit = max(float((unfairness - margin.tolerated).max()) for unfairness, margin in pairs)
+        return value, over_aim / limit.room, over_limit / limit.room
 
     def estimates(self, sample: Sample, decisions: np.ndarray) -> list[Estimates]:
         return [
@@ -72,11 +102,17 @@ class GroupFairness:
     constraints: list[Constraint]
 
     def __call__(self, sample: Sample, decisions: np.ndarray) -> Assessment:
-        measured = [(constraint, constraint.value(sample, decisions)) for constraint in self.constraints]
+        return self.assess(self.means(sample, decisions))
+
+    def means(self, sample: Sample, decisions: np.ndarray) -> Means:
+        return [constraint.means(sample, decisions) for constraint in self.constraints]
+
+    def assess(self, means: Means) -> Assessment:
+        each = [constraint.assess(own) for constraint, own in zip(self.constraints, means, strict=True)]
         return Assessment(
-            values=tuple(value for _, value in measured),
-            over_aim=max(constraint.aim.excess(value) for constraint, value in measured),
-            over_limit=max(constraint.limit.excess(value) for constraint, value in measured),
+            values=tuple(value for value, _, _ in each),
+            over_aim=max((over_aim for _, over_aim, _ in each), default=0),
+            over_limit=max((over_limit for _, _, over_limit in each), default=0),
         )
 
 

@@ -31,8 +31,17 @@ class Limit:
         """The value's fairest and unfairest bounds, where the job makes this many comparisons in all."""
         raise NotImplementedError
 
-    def standard_error(self, estimates: Estimates) -> float:
-        return float(np.hypot(*np.sort(estimates.standard_errors)[-2:]))
+    def by_pair(self, means: np.ndarray) -> np.ndarray:
+        """Entry [g, h] is how unfair it is that g's mean is above h's. The largest is the value's unfairness."""
+        raise NotImplementedError
+
+    def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
+        """The standard errors of `by_pair`."""
+        return np.hypot.outer(estimates.standard_errors, estimates.standard_errors)
+
+    def inequality(self, rooms: np.ndarray) -> tuple[np.ndarray | float, float, np.ndarray | float]:
+        """The a, b and c with which `by_pair <= rooms` reads `a * mean[g] - b * mean[h] <= c`."""
+        raise NotImplementedError
 
     def unfairness(self, value: float) -> float:
         return abs(value - self.ideal)
@@ -64,6 +73,12 @@ class MaxDifference(Limit):
         at_least = _difference_floors(estimates, TAIL / (comparisons * _pair_count(estimates)))
         return max(0.0, float(at_least.max())), float(-_difference_floors(estimates, TAIL).min())
 
+    def by_pair(self, means: np.ndarray) -> np.ndarray:
+        return np.subtract.outer(means, means)
+
+    def inequality(self, rooms: np.ndarray) -> tuple[float, float, np.ndarray]:
+        return 1, 1, rooms
+
 
 class MinRatio(Limit):
     field = "minRatio"
@@ -76,8 +91,14 @@ class MinRatio(Limit):
         inverse = _ratio_floors(estimates, TAIL / (comparisons * _pair_count(estimates))).max()
         return 1 / max(1.0, float(inverse)), float(_ratio_floors(estimates, TAIL).min())
 
-    def standard_error(self, estimates: Estimates) -> float:
-        return super().standard_error(estimates) / max(float(estimates.means.max()), 1e-9)
+    def by_pair(self, means: np.ndarray) -> np.ndarray:
+        return np.subtract.outer(means, means) / np.maximum(means, 1e-12)[:, None]
+
+    def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
+        return super().errors_by_pair(estimates) / max(float(estimates.means.max()), 1e-9)
+
+    def inequality(self, rooms: np.ndarray) -> tuple[np.ndarray, float, float]:
+        return 1 - rooms, 1, 0
 
 
 class MaxLoss(Limit):
@@ -90,8 +111,15 @@ class MaxLoss(Limit):
         lower, _ = estimates.bounds(TAIL / (comparisons * len(estimates.means)))
         return float(lower.max()), float(estimates.bounds(TAIL)[1].max())
 
-    def standard_error(self, estimates: Estimates) -> float:
-        return float(estimates.standard_errors[estimates.means.argmax()])
+    def by_pair(self, means: np.ndarray) -> np.ndarray:
+        """One column, as each group stands alone."""
+        return means[:, None]
+
+    def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
+        return estimates.standard_errors[:, None]
+
+    def inequality(self, rooms: np.ndarray) -> tuple[float, float, np.ndarray]:
+        return 1, 0, rooms
 
 
 def limit_of(spec: ConstraintSpec) -> Limit:

@@ -1,13 +1,17 @@
 """What a learner is, and `Recipe`: a learner with one configuration, which a mitigation can fit at will."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
+from ..folds import Fold
 from ..problem import Problem
 from ..serving.predictors import Classifier, Constant, Predictor, Regressor, Scorer
 
+Derivatives = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""From the training rows' margins to their gradients and Hessians."""
 Config = dict[str, Any]
 Space = dict[str, dict[str, Any]]
 """FLAML's format: each name has a `domain`, and perhaps an `init_value` and a `low_cost_init_value`."""
@@ -36,6 +40,35 @@ class Learner(Protocol):
 
     def fit(self, config: Config, data: TrainingSet) -> Scorer:
         """Fits on one thread, and returns a dataclass that `serving.storage` can save."""
+
+
+class Growth(Protocol):
+    """A booster in the making. Its margins start at 0: one for each row, and over two classes for each class."""
+
+    def add_round(self, derivatives: Derivatives) -> None: ...
+
+    def held_out_margins(self) -> np.ndarray: ...
+
+    def scorer(self, rounds: int) -> Scorer:
+        """Gives the margins after that many rounds."""
+
+
+class Booster(Learner, Protocol):
+    """A learner that can be grown a round at a time. Its configurations have a `learning_rate`."""
+
+    known_good: list[Config]
+    """Points of `quick_space` that between them suit most tables, the likeliest first."""
+
+    def quick_space(self) -> Space:
+        """The space under `start: Auto`. Without `n_estimators`, the held-out rows decide when to stop."""
+
+    def grow(self, config: Config, fold: Fold, seed: int) -> Growth: ...
+
+
+def as_booster(learner: Learner) -> Booster | None:
+    """A subclass that changes `fit` or `space` alone is no booster, as growing it would pass over the change."""
+    nearest = next(vars(kind) for kind in type(learner).__mro__ if {"fit", "space", "grow"} & vars(kind).keys())
+    return cast(Booster, learner) if "grow" in nearest else None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,27 @@
 """XGBoost with leaf-wise trees, as FLAML runs it."""
 
+from typing import Any
+
+import numpy as np
 import xgboost
 
+from ..folds import Fold
 from ..problem import Problem
 from ..serving.boosters import XGBoostScorer
-from .base import Config, Space, TrainingSet, flaml_space
+from .base import Config, Derivatives, Space, TrainingSet, flaml_space
+from .boosting import NATIVE_CATEGORIES, configs, log_space, split_config
+
+_FIXED = {"max_depth": 0, "grow_policy": "lossguide", "tree_method": "hist", "nthread": 1, "verbosity": 0}
 
 
 class XGBoost:
     relative_cost = 1.6
+    known_good = configs(
+        ("learning_rate", "max_leaves", "min_child_weight", "reg_lambda", "colsample_bytree", NATIVE_CATEGORIES),
+        (0.15, 16, 2.0, 10.0, 0.6, True),
+        (0.15, 6, 2.0, 10.0, 0.5, True),
+        (0.08, 32, 1.0, 5.0, 0.6, False),
+    )
 
     def space(self, problem: Problem) -> Space:
         return flaml_space("XGBoostSklearnEstimator", problem)
@@ -16,12 +29,55 @@ class XGBoost:
     def good_start(self, problem: Problem) -> Config:
         return {"n_estimators": 100, "max_leaves": 16}
 
+    def quick_space(self) -> Space:
+        return log_space(
+            learning_rate=(0.03, 0.4),
+            max_leaves=(3, 512),
+            min_child_weight=(0.1, 64.0),
+            reg_lambda=(0.1, 200.0),
+            colsample_bytree=(0.2, 1.0),
+        )
+
     def fit(self, config: Config, data: TrainingSet) -> XGBoostScorer:
-        params = config | _objective(data) | {"max_depth": 0, "grow_policy": "lossguide", "tree_method": "hist"}
-        params |= {"nthread": 1, "seed": data.seed, "verbosity": 0}
-        rounds = params.pop("n_estimators")
-        matrix = xgboost.QuantileDMatrix(data.x, data.y, weight=data.weights, nthread=1)
+        params, rounds, native = split_config(config, data.categories)
+        params |= _objective(data) | _FIXED | {"seed": data.seed}
+        matrix = xgboost.QuantileDMatrix(data.x, data.y, weight=data.weights, **_reading(native))
         return XGBoostScorer(bytes(xgboost.train(params, matrix, rounds).save_raw("ubj")))
+
+    def grow(self, config: Config, fold: Fold, seed: int) -> "_Growth":
+        problem = fold.problem
+        params, _, native = split_config(config, problem.categories)
+        if (key := f"XGBoost {any(native)}") not in fold.matrices:
+            # The labels only tell XGBoost how many margins a row has.
+            labels = np.zeros((len(problem.train), problem.target.classes if problem.target.classes > 2 else 1))
+            fold.matrices[key] = [xgboost.QuantileDMatrix(problem.train.x, labels, **_reading(native))]
+            if fold.held_out:
+                fold.matrices[key].append(xgboost.DMatrix(fold.held_out.x, **_reading(native)))
+        return _Growth(params | _FIXED | {"seed": seed, "base_score": 0.0}, fold.matrices[key])
+
+
+class _Growth:
+    def __init__(self, params: Config, matrices: list[xgboost.DMatrix]) -> None:
+        self._booster, self._matrices, self._rounds = xgboost.Booster(params, matrices), matrices, 0
+
+    def add_round(self, derivatives: Derivatives) -> None:
+        gradients, hessians = derivatives(self._margins(self._matrices[0]))
+        self._booster.boost(self._matrices[0], self._rounds, grad=gradients, hess=hessians)
+        self._rounds += 1
+
+    def held_out_margins(self) -> np.ndarray:
+        return self._margins(self._matrices[1])
+
+    def scorer(self, rounds: int) -> XGBoostScorer:
+        return XGBoostScorer(bytes(self._booster[:rounds].save_raw("ubj")))
+
+    def _margins(self, matrix: xgboost.DMatrix) -> np.ndarray:
+        return self._booster.predict(matrix, output_margin=True, validate_features=False)
+
+
+def _reading(native: list[bool]) -> dict[str, Any]:
+    kinds = {"feature_types": ["c" if each else "q" for each in native], "enable_categorical": True}
+    return {"nthread": 1} | (kinds if any(native) else {})
 
 
 def _objective(data: TrainingSet) -> Config:

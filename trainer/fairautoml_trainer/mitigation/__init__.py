@@ -12,10 +12,12 @@ class Mitigate(Protocol):
         """Trains on `recipe.problem.train`, towards each constraint's `aim`."""
 
 
+LAGRANGIAN = "Lagrangian"
 MITIGATIONS = Catalogue(
     "mitigations",
     __name__,
     {
+        LAGRANGIAN: "lagrangian:lagrangian",
         "ExponentiatedGradient": "exponentiated_gradient:exponentiated_gradient",
         "GridSearch": "grid_search:grid_search",
         "GroupThresholds": "group_thresholds:group_thresholds",

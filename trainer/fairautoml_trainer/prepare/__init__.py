@@ -57,9 +57,10 @@ def prepare(table: pd.DataFrame, spec: JobSpec, last_loss: str | None = None) ->
     constraints = build_constraints(spec.fairness, groupings, loss)
     check_group_sizes(constraints, everyone, split, spec.data.split.audit)
     categories = [len(f.categories) + 1 if isinstance(f, CategoryFeature) else 0 for f in features]
-    problem = Problem(train, validation, categories, loss, constraints)
+    may_read_groups = spec.fairness.attributes_at_prediction == "Allow"
+    problem = Problem(train, validation, categories, loss, constraints, may_read_groups=may_read_groups)
     return Prepared(
-        problem=problem.aimed_at(resolve_aims(problem, spec)),
+        problem=resolve_aims(problem, spec),
         audit=audit,
         audit_frame=frame.iloc[split.audit],
         features=features,

@@ -14,29 +14,22 @@ from fairautoml_api.status import Reason
 
 from ..fairness.constraint import Constraint, comparison_count
 from ..fairness.estimates import Estimates
-from ..fairness.limits import Limit, MaxLoss
+from ..fairness.limits import MaxLoss
 from ..learners.base import Recipe
 from ..learners.xgboost import XGBoost
 from ..problem import Problem
+from .margins import with_margins
 
-MARGIN_STANDARD_ERRORS = 1.8
-LEAST_SHARE_OF_LIMIT = 0.25
 _PILOT = {"n_estimators": 30, "max_leaves": 16, "learning_rate": 0.25}
 _PILOT_ROWS = 20_000
 _DRAWS = 1000
 
 
-def resolve_aims(problem: Problem, spec: JobSpec) -> list[Limit]:
+def resolve_aims(problem: Problem, spec: JobSpec) -> Problem:
     expected = expected_audit(problem, spec.data.split.audit / spec.data.split.validation)
     if spec.fairness.minimum_verdict != "Inconclusive":
         _check_measurable(problem, expected, spec)
-    limits = [constraint.limit for constraint in problem.constraints]
-    return limits if spec.fairness.margin == "None" else list(map(_with_margin, limits, expected))
-
-
-def _with_margin(limit: Limit, expected: list[Estimates]) -> Limit:
-    margin = MARGIN_STANDARD_ERRORS * max(map(limit.standard_error, expected))
-    return limit.with_room(max(limit.room - margin, LEAST_SHARE_OF_LIMIT * limit.room))
+    return problem if spec.fairness.margin == "None" else with_margins(problem, expected, spec)
 
 
 def expected_audit(problem: Problem, audit_per_validation_row: float) -> list[list[Estimates]]:

@@ -6,7 +6,7 @@ import json
 from fairautoml_api.resource import FairAutoMLJob
 
 # Raise it when the same inputs should be searched again, because the search or the audit has changed.
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 
 def run_key(job: FairAutoMLJob, fingerprint: str) -> str:

@@ -109,7 +109,10 @@ def describe_trial(trial: Trial, constraint_names: list[str]) -> dict[str, Any]:
     return {
         "learner": trial.proposal.learner,
         "config": trial.proposal.config,
+        "rounds": trial.rounds,
+        "sampleRows": trial.proposal.rows,
         "mitigated": trial.mitigated,
+        "mitigation": trial.proposal.mitigation,
         "seconds": round(trial.cost, 4),
         "endedAt": round(trial.ended_at, 4),
         "state": "Done" if trial.score else "Failed" if trial.failure else "Stopped",

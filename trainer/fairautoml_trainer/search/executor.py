@@ -1,15 +1,22 @@
 """Lines 5 and 6 of Algorithm 1: build a model and validate it, wherever an executor runs that."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
+
+from ..folds import Fold, Folds
 from ..learners import LEARNERS
-from ..learners.base import Recipe
-from ..mitigation import MITIGATIONS
+from ..learners.base import Recipe, as_booster
+from ..mitigation import LAGRANGIAN, MITIGATIONS
+from ..mitigation.lagrangian import steer
 from ..problem import Problem
+from ..scores import Score, score_of
 from ..serving.predictors import Predictor
-from .history import Proposal, Score
+from ..steering.boosting import boost
+from ..steering.multipliers import Multipliers
+from .history import Proposal
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,8 @@ class Result:
     predictor: Predictor | None = None
     failure: str | None = None
     fit_seconds: float = 0.0
+    rounds: int | None = None
+    multipliers: Multipliers | None = None
 
 
 class Executor(Protocol):
@@ -29,12 +38,14 @@ class Executor(Protocol):
         """Returns as soon as some trials have ended, or after `seconds` with none."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluator:
     problem: Problem
     learners: list[str]
     mitigation: str | None
+    """The one that the search starts with."""
     seed: int
+    _folds: dict[int | None, Folds] = field(default_factory=dict)
 
     def load_parts(self) -> None:
         """Imports the libraries that trials need, so that no trial pays for that."""
@@ -44,20 +55,31 @@ class Evaluator:
             MITIGATIONS[self.mitigation]
 
     def __call__(self, proposal: Proposal) -> Result:
-        problem = self.problem.aimed_at(proposal.training_aims) if proposal.training_aims else self.problem
-        recipe = Recipe(LEARNERS[proposal.learner](), proposal.config, problem, self.seed)
-        start = time.perf_counter()
-        predictor = (
-            MITIGATIONS[self.mitigation](recipe) if proposal.mitigated and self.mitigation else recipe.fit_plain()
-        )
-        fit_seconds = time.perf_counter() - start
-        return Result(validate(self.problem, predictor), predictor, fit_seconds=fit_seconds)
+        start, folds = time.perf_counter(), self._folds_for(proposal.rows)
+        recipe = Recipe(LEARNERS[proposal.learner](), proposal.config, self.problem, self.seed)
+        booster = as_booster(recipe.learner)
+        if proposal.mitigation == LAGRANGIAN:
+            step = steer(recipe, folds, proposal.multipliers)
+        elif booster and not proposal.mitigated and "n_estimators" not in proposal.config:
+            step = boost(booster, replace(recipe, problem=replace(self.problem, constraints=[])), folds)
+        else:
+            decisions, build = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
+            predictor, seconds = build(), time.perf_counter() - start
+            return Result(score_of(self.problem, folds.held_out, decisions), predictor, fit_seconds=seconds)
+        predictor, seconds = step.build(), time.perf_counter() - start
+        score = score_of(self.problem, folds.held_out, step.decisions)
+        return Result(score, predictor, None, seconds, step.number if booster else None, step.multipliers)
+
+    def _folds_for(self, rows: int | None) -> Folds:
+        """Samples only grow, so the last one's binned rows can go."""
+        if rows not in self._folds:
+            train = self.problem.train
+            sampled = replace(self.problem, train=train.take(np.arange(rows))) if rows else self.problem
+            self._folds = {rows: Folds.of(sampled)}
+        return self._folds[rows]
 
 
-def validate(problem: Problem, predictor: Predictor) -> Score:
-    sample = problem.validation
-    decisions = predictor.predict(sample.rows)
-    loss = problem.loss(sample.y, decisions)
-    if not loss < float("inf"):
-        raise ValueError("the model's predictions are not finite")
-    return Score(loss, problem.loss.is_useful(sample, decisions), problem.fair(sample, decisions))
+def _fit(recipe: Recipe, proposal: Proposal, fold: Fold) -> Predictor:
+    problem = fold.problem.aimed_at(proposal.training_aims) if proposal.training_aims else fold.problem
+    recipe = replace(recipe, problem=problem)
+    return MITIGATIONS[proposal.mitigation](recipe) if proposal.mitigation else recipe.fit_plain()

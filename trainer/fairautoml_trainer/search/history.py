@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from fairautoml_api.status import Spend, Trials
 
-from ..fairness.constraint import Assessment
+from .. import scores
 from ..fairness.limits import Limit
 from ..learners.base import Config
-
-# Of what the most accurate trial within the limits gains over a constant model, the share that the margin may cost.
-_MOST_GAIN_FOR_MARGIN = 0.1
+from ..scores import Score
+from ..steering.multipliers import Multipliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +26,12 @@ class Proposal:
     """What the searcher knows it by."""
     training_aims: tuple[Limit, ...] = ()
     """What the mitigation should aim at, where that is not each constraint's own aim."""
-
-
-@dataclass(frozen=True)
-class Score:
-    """How a model did on the validation rows."""
-
-    loss: float
-    useful: bool
-    fairness: Assessment
+    mitigation: str | None = None
+    """The method's name. Strategies say whether to mitigate, and `MethodChoice` fills this in."""
+    multipliers: Multipliers | None = None
+    """Where Lagrangian starts from."""
+    rows: int | None = None
+    """How many of the training rows to fit, if not all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +43,9 @@ class Trial:
     failure: str | None = None
     """Why there is no score, unless the trial was stopped at the end of the budget."""
     fit_seconds: float = 0.0
+    rounds: int | None = None
+    """Where the held-out rows stopped a booster."""
+    multipliers: Multipliers | None = None
 
     @property
     def mitigated(self) -> bool:
@@ -66,8 +65,7 @@ class Trial:
 
     @property
     def fair(self) -> bool:
-        """Unlike in the paper, a model that is no better than a constant does not count."""
-        return self.useful and self.over_aim <= 0
+        return self.score is not None and self.score.fair
 
     @property
     def fair_loss(self) -> float:
@@ -79,6 +77,8 @@ class History:
     constant_loss: float
     trials: list[Trial] = field(default_factory=list)
     running: list[Proposal] = field(default_factory=list)
+    went_stale: bool = False
+    """Whether the search stopped before its budget, as nothing had improved for long."""
 
     def of(self, mitigated: bool) -> list[Trial]:
         return [trial for trial in self.trials if trial.mitigated == mitigated]
@@ -88,20 +88,10 @@ class History:
         return min((trial.fair_loss for trial in self.trials), default=math.inf)
 
     def shortlist(self) -> list[Trial]:
-        """Useful trials within the limits: the most accurate, then each next one that is nearer the aim."""
-        within = (t for t in self.trials if t.score and t.useful and t.score.fairness.over_limit <= 0)
-        listed: list[Trial] = []
-        for trial in sorted(within, key=lambda trial: trial.loss):
-            if not listed or max(trial.over_aim, 0) < listed[-1].over_aim:
-                listed.append(trial)
-        return listed
+        return scores.shortlist(self.trials)
 
     def pick(self) -> Trial | None:
-        """The best trial within the aim, or the nearest to it; but not a feeble one that meets it by luck."""
-        if not (listed := self.shortlist()):
-            return None
-        worst_loss = listed[0].loss + _MOST_GAIN_FOR_MARGIN * max(self.constant_loss - listed[0].loss, 0)
-        return [trial for trial in listed if trial.loss <= worst_loss][-1]
+        return scores.pick(self.trials, self.constant_loss)
 
     def best_plain(self) -> Trial | None:
         return min((trial for trial in self.of(False) if trial.score), key=lambda trial: trial.loss, default=None)

@@ -45,9 +45,8 @@ def fair_automl(
         observe(history, budget)
         for proposal, result in executor.wait(min(budget.seconds_left, _LONGEST_WAIT_SECONDS)):
             now = budget.elapsed
-            trial = Trial(
-                proposal, now - started_at.pop(proposal), now, result.score, result.failure, result.fit_seconds
-            )
+            outcome = result.score, result.failure, result.fit_seconds, result.rounds, result.multipliers
+            trial = Trial(proposal, now - started_at.pop(proposal), now, *outcome)
             findings.record(trial, result.predictor)
             searcher.update(trial)
     findings.seconds = budget.elapsed

@@ -68,6 +68,8 @@ class Proposer:
         return None
 
     def update(self, trial: Trial, mind_fairness: bool) -> None:
+        if not trial.proposal.ticket:  # no searcher proposed it
+            return
         feedback = Feedback(trial.loss, trial.cost, trial.over_aim if mind_fairness and trial.score else 0.0)
         self._contenders[trial.proposal.learner].tell(trial.proposal.ticket, feedback)
 

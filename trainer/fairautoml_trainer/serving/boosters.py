@@ -7,6 +7,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .predictors import Scorer
+
+
+@dataclass
+class Logistic:
+    """For a booster that was grown on gradients of our own, and so gives log-odds."""
+
+    margins: Scorer
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return probabilities(self.margins.score(x).astype(np.float64))
+
+
+def probabilities(margins: np.ndarray) -> np.ndarray:
+    if margins.ndim == 1:
+        return (1 + np.tanh(margins / 2)) / 2
+    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
 
 @dataclass
 class XGBoostScorer:

@@ -1,0 +1,68 @@
+"""`margin: Auto`: how far inside each limit to aim, and on which rows to measure that."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from fairautoml_api.spec import JobSpec
+
+from ..fairness.constraint import Constraint, Margin, comparison_count
+from ..fairness.estimates import Estimates
+from ..fairness.limits import MaxLoss
+from ..problem import Problem
+
+_CHANCE_OF_A_MISS = 0.05
+# In standard errors of the held-out rows. A gap this small is what no gap often looks like.
+_LOOKS_LIKE_NO_GAP = 0.75
+_CONSISTENT_WITH_NO_GAP = 2.0
+# A limit of this many standard errors leaves nothing for more held-out rows to gain.
+_WELL_MEASURED = 10.0
+_ENOUGH_OF_A_GROUP = 100
+_ENOUGH_TO_RANK_LOSSES = 100_000
+_MOST_ROWS_TO_CROSS_VALIDATE = 50_000
+_LEAST_SHARE_OF_LIMIT = 0.25
+
+
+def with_margins(problem: Problem, expected: list[list[Estimates]], spec: JobSpec) -> Problem:
+    """`expected` is what the audit would expect, for each constraint and comparison."""
+    audit_rows = len(problem.validation) * spec.data.split.audit / spec.data.split.validation
+    audit_errors = [[c.limit.errors_by_pair(each) for each in expected[c.index]] for c in problem.constraints]
+    coarsest = max(errors.max() / c.limit.room for c in problem.constraints for errors in audit_errors[c.index])
+    smallest_group = min(each.sizes.min() for constraint in expected for each in constraint)
+    rows_needed = math.ceil(audit_rows * max((_WELL_MEASURED * coarsest) ** 2, _ENOUGH_OF_A_GROUP / smallest_group))
+    problem = _held_out_as_needed(problem, rows_needed, spec)
+    held_out_rows = len(problem.validation) + problem.cross_validated * len(problem.train)
+    held_out_noise, comparisons = math.sqrt(audit_rows / held_out_rows), comparison_count(problem.constraints)
+    constraints = [_with_margin(c, audit_errors[c.index], held_out_noise, comparisons) for c in problem.constraints]
+    return replace(problem, constraints=constraints)
+
+
+def _held_out_as_needed(problem: Problem, rows_needed: int, spec: JobSpec) -> Problem:
+    rows = len(problem.validation)
+    if rows > (enough := max(rows_needed, _ENOUGH_TO_RANK_LOSSES)):
+        return replace(problem, validation=problem.validation.take(np.arange(enough)))
+    is_small = len(problem.train) + rows <= _MOST_ROWS_TO_CROSS_VALIDATE
+    # A method that takes tens of fits would spend the budget on one trial.
+    is_cheap = spec.search.mitigation in ("Auto", "Lagrangian")
+    return replace(problem, cross_validated=is_small and is_cheap and rows < rows_needed)
+
+
+def _with_margin(
+    constraint: Constraint, audit_errors: list[np.ndarray], held_out_noise: float, comparisons_in_job: int
+) -> Constraint:
+    limit, is_cap = constraint.limit, isinstance(constraint.limit, MaxLoss)
+    # About this many pairs can be at their aim at once, and the audit fails if any one strays.
+    at_risk = comparisons_in_job * (constraint.constrained - 1)
+    distance = special.ndtri(1 - _CHANCE_OF_A_MISS / at_risk) * np.hypot(1, held_out_noise)
+    least = _LEAST_SHARE_OF_LIMIT * limit.room
+
+    def margin(errors: np.ndarray) -> Margin:
+        noise = np.zeros_like(errors) if is_cap else held_out_noise * errors
+        aimed_at = np.maximum(limit.room - distance * errors, np.maximum(least, _LOOKS_LIKE_NO_GAP * noise))
+        return Margin(aimed_at, np.maximum(limit.room, _CONSISTENT_WITH_NO_GAP * noise))
+
+    margins = [margin(errors) for errors in audit_errors]
+    tightest = limit.room - distance * max(errors.max() for errors in audit_errors)
+    return replace(constraint, aim=limit.with_room(max(float(tightest), least)), margins=margins)

@@ -1,0 +1,55 @@
+"""Moves the multipliers between the rounds of one boosting run, so that mitigating costs about one fit.
+
+The idea is FairGBM's (Cruz et al. 2023); taking the gaps from held-out rows is from Cotter et al. (2018).
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..folds import Fold, Folds
+from ..learners.base import Booster, Growth, Recipe
+from ..serving.predictors import Predictor
+from .multipliers import Multipliers, Prices, Steering
+from .objectives import Objective, objective_of
+from .steps import Step, Steps
+
+# A booster takes about 1 / learning rate rounds to follow a price, so these go by the learning rate.
+_GAIN = 12.0
+_DAMPING = 0.45
+_PATIENCE, _PATIENCE_UNTIL_FAIR = 5.0, 16.0
+_MOST_ROUNDS = 4000
+
+
+def boost(booster: Booster, recipe: Recipe, folds: Folds, start: Multipliers | None = None) -> Step:
+    """Grows a booster on each fold in step, under shared multipliers. With no constraints, this is early stopping."""
+    config, constraints = recipe.config, recipe.problem.constraints
+
+    def begin(fold: Fold) -> tuple[Growth, Objective]:
+        return booster.grow(config, fold, recipe.seed), objective_of(replace(fold.problem, constraints=constraints))
+
+    def build(rounds: int) -> Predictor:
+        growth, objective = parts[0]
+        if folds.final is not folds.parts[0]:
+            growth, objective = begin(folds.final)
+            for prices in path[:rounds]:
+                growth.add_round(objective.derivatives(prices))
+        return objective.predictor(growth.scorer(rounds))
+
+    parts, rate = [begin(fold) for fold in folds.parts], config["learning_rate"]
+    steering, steps = Steering(constraints, folds.held_out, start), Steps(recipe.problem, folds.held_out)
+    path: list[Prices] = [steering.prices(steering.multipliers)]
+    for rounds in range(1, config.get("n_estimators", _MOST_ROUNDS) + 1):
+        for growth, objective in parts:
+            growth.add_round(objective.derivatives(path[-1]))
+        decisions = np.concatenate([objective.decisions(growth.held_out_margins()) for growth, objective in parts])
+        _, means = steps.add(decisions, steering.multipliers, partial(build, rounds))
+        steering.multipliers = steering.moved(means, _GAIN * min(rate, 0.2))
+        # A further push for the present overshoot, which is not remembered. Without it the multipliers swing.
+        path.append(steering.prices(steering.moved(means, _DAMPING / max(rate, 0.1))))
+        best = steps.best
+        patience = _PATIENCE if best.score.fair else _PATIENCE_UNTIL_FAIR
+        if "n_estimators" not in config and rounds > 1.2 * best.number + patience / rate:
+            break
+    return steps.best

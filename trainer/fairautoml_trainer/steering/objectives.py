@@ -1,0 +1,110 @@
+"""The Lagrangian at given prices, as a weighted loss that any learner can fit."""
+
+import numpy as np
+
+from ..learners.base import Derivatives, Recipe
+from ..problem import Problem
+from ..serving.boosters import Logistic, probabilities
+from ..serving.predictors import Classifier, Predictor, Regressor, Scorer
+from .multipliers import Prices
+
+
+class _Priced:
+    """Rows of one class and the same groups are priced alike, so the work is done once for each such kind."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, train = problem, problem.train
+        self.kinds = train.y if problem.target.classes else np.zeros(len(train), dtype=np.int64)
+        for codes in train.groups:
+            _, first_rows, self.kinds = np.unique(
+                self.kinds * (codes.max() + 1) + codes, return_index=True, return_inverse=True
+            )
+        self.examples = train.take(first_rows)
+        self.loss_weights = problem.loss.weights(train.y)[first_rows]
+        self.comparisons = [(c, comparison) for c in problem.constraints for comparison in c.comparisons]
+        self._cells = [np.minimum(c.cells(self.examples, each), c.constrained) for c, each in self.comparisons]
+
+    def by_kind(self, prices: Prices) -> list[np.ndarray]:
+        return [np.append(own, 0)[cells] for own, cells in zip(prices, self._cells, strict=True)]
+
+
+class Classification(_Priced):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        examples, classes = self.examples, np.arange(problem.target.classes)
+        self._error_costs = self.loss_weights[:, None] * (examples.y[:, None] != classes)
+        self._values = [
+            np.column_stack([comparison.values(examples, np.full(len(examples), code)) for code in classes])
+            for _, comparison in self.comparisons
+        ]
+
+    def _savings(self, prices: Prices) -> np.ndarray:
+        """For each kind and class, what deciding that class saves against the costliest one."""
+        penalties = np.zeros_like(self._error_costs)
+        for price, values in zip(self.by_kind(prices), self._values, strict=True):
+            penalties += price[:, None] * values
+        costs = self._error_costs + penalties
+        return costs.max(axis=1, keepdims=True) - costs
+
+    def refit(self, recipe: Recipe, prices: Prices) -> Predictor:
+        savings = self._savings(prices)[self.kinds]
+        rows, classes = np.nonzero(savings)
+        return recipe.fit(self.problem.train.x[rows], classes, savings[rows, classes])
+
+    def derivatives(self, prices: Prices) -> Derivatives:
+        """Of the cross-entropy in which a row stands once for each class, weighted by that class's saving."""
+        savings = self._savings(prices).astype(np.float32)
+        binary = savings.shape[1] == 2
+        weights = savings.sum(axis=1, keepdims=not binary).take(self.kinds, axis=0)
+        wanted = (savings[:, 1] if binary else savings).take(self.kinds, axis=0)
+
+        def at(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            chances = probabilities(margins.astype(np.float32, copy=False))
+            weighted = weights * chances
+            return weighted - wanted, weighted * (1 - chances) + 1e-6
+
+        return at
+
+    def decisions(self, margins: np.ndarray) -> np.ndarray:
+        return margins.argmax(axis=1) if margins.ndim == 2 else (margins > 0).astype(np.int64)
+
+    def predictor(self, margins: Scorer) -> Predictor:
+        return Classifier(Logistic(margins))
+
+
+class Regression(_Priced):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        y = problem.train.y
+        self._center, self._scale = float(problem.loss.best_constant(y)[0]), float(y.std()) or 1.0
+        self._wanted = ((y - self._center) / self._scale).astype(np.float32)
+
+    def _weights(self, prices: Prices) -> np.ndarray:
+        return sum(self.by_kind(prices), self.loss_weights).astype(np.float32).take(self.kinds)
+
+    def refit(self, recipe: Recipe, prices: Prices) -> Predictor:
+        return recipe.fit(self.problem.train.x, self.problem.train.y, self._weights(prices).astype(np.float64))
+
+    def derivatives(self, prices: Prices) -> Derivatives:
+        def at(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            misses, weights = margins.astype(np.float32, copy=False) - self._wanted, self._weights(prices)
+            if self.problem.loss.name == "MAE":  # as reweighted squares, since it has no curvature of its own
+                sizes = np.abs(misses)
+                weights /= np.maximum(sizes, 0.2 * sizes.mean() + 1e-9)
+            weights /= weights.mean()
+            return weights * misses, weights
+
+        return at
+
+    def decisions(self, margins: np.ndarray) -> np.ndarray:
+        return self._center + self._scale * margins.astype(np.float64)
+
+    def predictor(self, margins: Scorer) -> Predictor:
+        return Regressor(margins, self._center, self._scale)
+
+
+Objective = Classification | Regression
+
+
+def objective_of(problem: Problem) -> Objective:
+    return Classification(problem) if problem.target.classes else Regression(problem)
