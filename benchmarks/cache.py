@@ -45,7 +45,8 @@ def key_of(case: Case, table: Path) -> str:
 
 
 def prepared_for(case: Case, table: Path) -> Prepared:
-    return _prepared(table, json.dumps({section: case.spec()[section] for section in ("data", "fairness")}))
+    spec = case.spec()
+    return _prepared(table, json.dumps(spec | {"search": {"loss": spec["search"]["loss"]}}))
 
 
 @cache

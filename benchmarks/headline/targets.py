@@ -45,7 +45,7 @@ def speed(ours: list[Record], baseline: list[Record]) -> list[str]:
     return [
         "## Time to the baseline's fair loss, both with no margin",
         f"Geometric means of CPU seconds. Ours is the time to come within {_CLOSE_ENOUGH} of the baseline's last fair"
-        " validation loss, and a miss counts as the whole budget. The baseline has two times: to reach that loss (last),"
+        " validation loss, and a miss counts as the whole budget. The baseline has two: to reach that loss (last),"
         " and to come as near to it as we must (near).",
         table([*_CELL, *header, "Audit error above"], [*rows, row(["**All**", "", ""], pairs)] if pairs else []),
         f"Counted apart: in {len(apart)} runs the baseline found no useful fair model; we found one in"

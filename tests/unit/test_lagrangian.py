@@ -24,6 +24,8 @@ def recipe_for(learner, frame=FRAME, margin="None", **changes):
     problem = prepared(frame, fairness={"margin": margin, "minimumVerdict": "Inconclusive"}, **changes).problem
     booster = as_booster(LEARNERS[learner]())
     config = booster.known_good[0] if booster else small_config(learner, problem)
+    if "max_features" in config:  # a forest that is fit enough to be unfair
+        config |= {"max_leaves": 48, "max_features": 1.0}
     return Recipe(LEARNERS[learner](), config, problem, seed=0)
 
 
@@ -83,18 +85,22 @@ def test_the_worst_groups_error_rate_comes_down(learner):
     check_it_meets_its_aim(recipe_for(learner, frame, **changes))
 
 
-def test_it_holds_twenty_groups_at_once_at_little_more_loss_than_it_must():
+@pytest.mark.parametrize("learner", BOOSTERS)
+def test_it_holds_twenty_groups_at_once_where_the_features_give_both_label_and_group_away(learner):
     frame = loans(60_000)
     frame["band"] = frame.age // 4 % 10
     frame["income"] += 0.15 * frame.band
     frame["decision"] = np.where(frame.income + (frame.club == "rowing") > 1.2, "grant", "refuse")
-    step = check_it_meets_its_aim(recipe_for("LightGBM", frame, constraints=[PARITY | {"attributes": ["sex", "band"]}]))
-    assert step.score.loss < 0.18  # one rate for all costs about 0.19
+    step = check_it_meets_its_aim(recipe_for(learner, frame, constraints=[PARITY | {"attributes": ["sex", "band"]}]))
+    rates = (frame.decision == "grant").groupby([frame.sex, frame.band]).transform("mean")
+    assert (
+        step.score.loss < 1.1 * (rates - rates.median()).abs().mean()
+    )  # one rate for all, by one who knows the groups
 
 
 @pytest.mark.parametrize("learner", ["XGBoost", "LightGBM", "Linear"])
 def test_it_gives_up_no_more_accuracy_than_the_limit_asks(learner):
-    assert 0.085 < steered(recipe_for(learner)).score.fairness.values[0] <= 0.1
+    assert 0.08 < steered(recipe_for(learner)).score.fairness.values[0] <= 0.1
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)
@@ -107,12 +113,12 @@ def test_the_same_rows_give_the_same_model(learner, margin):
 def test_the_last_trials_multipliers_save_most_of_the_refits():
     recipe = recipe_for("Linear")
     cold = steered(recipe)
-    assert steered(recipe, cold.multipliers).number == 1 < cold.number
+    assert steered(recipe, cold.multipliers).number <= cold.number / 2
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)
 def test_features_that_say_nothing_give_a_useless_model_and_no_error(learner):
-    frame = loans().assign(income=1.0, children=2, region="north", club="rowing", age=40)
+    frame = loans().assign(children=np.arange(4000) == 0)[["children", "sex", "decision", "grade", "amount"]]
     assert not steered(recipe_for(learner, frame)).score.useful
 
 

@@ -11,13 +11,11 @@ import numpy as np
 from ..folds import Fold, Folds
 from ..learners.base import Booster, Growth, Recipe
 from ..serving.predictors import Predictor
-from .multipliers import Multipliers, Prices, Steering
+from .multipliers import Gains, Multipliers, Steering
 from .objectives import Objective, objective_of
 from .steps import Step, Steps
 
-# A booster takes about 1 / learning rate rounds to follow a price, so these go by the learning rate.
-_GAIN = 12.0
-_DAMPING = 0.45
+# A booster takes about 1 / learning rate rounds to follow a price, which is the unit of patience too.
 _PATIENCE, _PATIENCE_UNTIL_FAIR = 5.0, 16.0
 _MOST_ROUNDS = 4000
 
@@ -38,18 +36,22 @@ def boost(booster: Booster, recipe: Recipe, folds: Folds, start: Multipliers | N
         return objective.predictor(growth.scorer(rounds))
 
     parts, rate = [begin(fold) for fold in folds.parts], config["learning_rate"]
-    steering, steps = Steering(constraints, folds.held_out, start), Steps(recipe.problem, folds.held_out)
-    path: list[Prices] = [steering.prices(steering.multipliers)]
+    steering, steps = Steering(constraints, folds.held_out, _gains(rate), start), Steps(recipe.problem, folds.held_out)
+    path = [steering.prices]
     for rounds in range(1, config.get("n_estimators", _MOST_ROUNDS) + 1):
         for growth, objective in parts:
             growth.add_round(objective.derivatives(path[-1]))
         decisions = np.concatenate([objective.decisions(growth.held_out_margins()) for growth, objective in parts])
         _, means = steps.add(decisions, steering.multipliers, partial(build, rounds))
-        steering.multipliers = steering.moved(means, _GAIN * min(rate, 0.2))
-        # A further push for the present overshoot, which is not remembered. Without it the multipliers swing.
-        path.append(steering.prices(steering.moved(means, _DAMPING / max(rate, 0.1))))
+        steering.update(means)
+        path.append(steering.prices)
         best = steps.best
         patience = _PATIENCE if best.score.fair else _PATIENCE_UNTIL_FAIR
         if "n_estimators" not in config and rounds > 1.2 * best.number + patience / rate:
             break
     return steps.best
+
+
+def _gains(rate: float) -> Gains:
+    step, damping = 12 * min(rate, 0.2), 0.45 / max(rate, 0.1)
+    return Gains(step, damping, tightening=0.1 * rate, slower=0.6, swing=1, faster=1.07, most_pace=1)

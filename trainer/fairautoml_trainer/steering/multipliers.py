@@ -3,7 +3,8 @@
 A group's *price* is what the multipliers make one unit of a row's value cost, where an error costs 1.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -16,65 +17,105 @@ Prices = list[np.ndarray]
 
 # Beyond this, errors hardly count any more, and a group that the features cannot tell apart would ruin the model.
 _HIGHEST_PRICE = 20.0
-# Steering a little inside the aim leaves most steps within it, rather than half.
-_SHARE_OF_AIM = 0.97
+# Steering at the aim itself would leave half the steps outside it, and with many groups nearly all.
+_MOST_OF_AIM, _LEAST_OF_AIM = 0.97, 0.5
+_MISSES_PER_HIT = 4
+_LEAST_PACE = 0.02
+
+
+@dataclass(frozen=True)
+class Gains:
+    step: float
+    """How far one unit of overshoot moves a price."""
+    damping: float
+    """A further push for the present overshoot, which is not remembered. Without it a booster's prices swing."""
+    tightening: float
+    """By what share of the aim to steer further in after a miss."""
+    slower: float
+    """A group's pace is cut by this when it swings past its aim by `swing` times the limit..."""
+    swing: float
+    faster: float
+    """...and grows by this, up to `most_pace`, while it stays on one side."""
+    most_pace: float
 
 
 class _Pairs:
     """One comparison. Entry [g, h] stands for `own * mean[g] - other * mean[h] <= bound`."""
 
     def __init__(self, limit: Limit, rooms: np.ndarray, cells: np.ndarray) -> None:
-        counts = np.bincount(cells, minlength=len(rooms))[: len(rooms)]
-        self.limit, self.shares = limit, counts / len(cells)
-        self.own, self.other, self.bound = limit.inequality(_SHARE_OF_AIM * rooms)
-        self.shape = rooms.shape
+        self._limit, self._rooms, groups = limit, rooms, len(rooms)
+        self._shares = np.bincount(cells, minlength=groups)[:groups] / len(cells)
+        self._paces, self._last_pulls = np.ones(groups), np.zeros(groups)
+        self._steer_at(_MOST_OF_AIM)
+        self.multipliers = np.zeros_like(rooms)
 
     def overshoot(self, means: np.ndarray) -> np.ndarray:
-        return (self.own * means[:, None] - self.other * means - self.bound)[:, : self.shape[1]]
-
-    def moved(self, multipliers: np.ndarray, means: np.ndarray, gain: np.ndarray | float) -> np.ndarray:
-        overshoot = self.overshoot(means)
-        # Pairs that share a group share its step, and a small group takes a small multiplier to move.
-        active = (multipliers > 0) | (overshoot > 0)
-        crowding = np.maximum(active.sum(axis=1) + self.other * active.sum(axis=0), 1) / self.shares
-        unit = 1 / (crowding[:, None] + self.other * crowding)[:, : self.shape[1]]
-        return np.clip(multipliers + gain * unit * overshoot / self._response(means), 0, _HIGHEST_PRICE * unit)
+        return (self._own * means[:, None] - self._other * means - self._bound)[:, : self._rooms.shape[1]]
 
     def prices(self, multipliers: np.ndarray) -> np.ndarray:
-        return ((self.own * multipliers).sum(axis=1) - self.other * multipliers.sum(axis=0)) / self.shares
+        return ((self._own * multipliers).sum(axis=1) - self._other * multipliers.sum(axis=0)) / self._shares
+
+    def update(self, means: np.ndarray, gains: Gains) -> np.ndarray:
+        """Moves the multipliers, and returns the prices for the next step."""
+        is_hit = (self._limit.by_pair(means) <= self._rooms).all()
+        self._steer_at(self._share_of_aim + gains.tightening * (_MISSES_PER_HIT if is_hit else -1))
+        overshoot = self.overshoot(means)
+        # Pairs that share a group share its step, and a small group takes a small multiplier to move.
+        active = (self.multipliers > 0) | (overshoot > 0)
+        crowding = np.maximum(active.sum(axis=1) + self._other * active.sum(axis=0), 1) / self._shares
+        self._adapt_paces(self.prices(overshoot * active) / crowding, gains)
+        step = overshoot / self._response(means) / self._of_both(crowding / self._paces)
+        highest = _HIGHEST_PRICE / self._of_both(crowding)
+        self.multipliers = np.clip(self.multipliers + gains.step * step, 0, highest)
+        return self.prices(np.clip(self.multipliers + gains.damping * step, 0, highest))
+
+    def _steer_at(self, share_of_aim: float) -> None:
+        self._share_of_aim = min(max(share_of_aim, _LEAST_OF_AIM), _MOST_OF_AIM)
+        self._own, self._other, self._bound = self._limit.inequality(self._share_of_aim * self._rooms)
+
+    def _adapt_paces(self, pulls: np.ndarray, gains: Gains) -> None:
+        """A group that the features give away can flip whole at one price, and must then be moved gently."""
+        agreement, swing = pulls * self._last_pulls, np.abs(pulls - self._last_pulls) / self._limit.room
+        factors = np.where(
+            agreement > 0, gains.faster, np.where((agreement < 0) & (swing > gains.swing), gains.slower, 1)
+        )
+        self._paces, self._last_pulls = np.clip(self._paces * factors, _LEAST_PACE, gains.most_pace), pulls
+
+    def _of_both(self, by_group: np.ndarray) -> np.ndarray:
+        return (by_group[:, None] + self._other * by_group)[:, : self._rooms.shape[1]]
 
     def _response(self, means: np.ndarray) -> float:
         """Roughly how far a price moves a mean: a rate near 0 or 1 has few rows near the cut-off."""
-        if isinstance(self.limit, MaxLoss):
-            return self.limit.bound / 2
-        rate = float(np.average(means, weights=self.shares))
+        if isinstance(self._limit, MaxLoss):
+            return self._limit.bound / 2
+        rate = float(self._shares @ means / self._shares.sum())
         return max(4 * rate * (1 - rate), 0.03)
 
 
 class Steering:
-    def __init__(self, constraints: list[Constraint], held_out: Sample, start: Multipliers | None) -> None:
+    def __init__(
+        self, constraints: list[Constraint], held_out: Sample, gains: Gains, start: Multipliers | None
+    ) -> None:
+        self._gains = gains
         self._comparisons = [
-            _Pairs(c.limit, rooms, c.cells(held_out, comparison))
-            for c in constraints
-            for comparison, rooms in zip(c.comparisons, c.rooms_aimed_at, strict=True)
+            _Pairs(constraint.limit, rooms, constraint.cells(held_out, comparison))
+            for constraint in constraints
+            for comparison, rooms in zip(constraint.comparisons, constraint.rooms_aimed_at, strict=True)
         ]
-        self.multipliers = start or [np.zeros(pairs.shape) for pairs in self._comparisons]
+        for pairs, multipliers in zip(self._comparisons, start or self.multipliers, strict=True):
+            pairs.multipliers = multipliers
+        self.prices: Prices = [pairs.prices(pairs.multipliers) for pairs in self._comparisons]
 
-    def moved(self, means: Means, gains: list[np.ndarray] | float) -> Multipliers:
-        each: Sequence[np.ndarray | float] = gains if isinstance(gains, list) else [gains] * len(self._comparisons)
-        steps = zip(self._comparisons, self.multipliers, _flat(means), each, strict=True)
-        return [pairs.moved(multipliers, own, gain) for pairs, multipliers, own, gain in steps]
+    @property
+    def multipliers(self) -> Multipliers:
+        return [pairs.multipliers for pairs in self._comparisons]
 
-    def prices(self, multipliers: Multipliers) -> Prices:
-        return [pairs.prices(own) for pairs, own in zip(self._comparisons, multipliers, strict=True)]
-
-    def overshoots(self, means: Means) -> list[np.ndarray]:
-        return [pairs.overshoot(own) for pairs, own in zip(self._comparisons, _flat(means), strict=True)]
+    def update(self, means: Means) -> None:
+        self.prices = [pairs.update(own, self._gains) for pairs, own in self._with(means)]
 
     def penalty(self, means: Means) -> float:
         """To first order, what meeting the aims exactly would add to the loss."""
-        return sum(float((m * over).sum()) for m, over in zip(self.multipliers, self.overshoots(means), strict=True))
+        return sum(float((pairs.multipliers * pairs.overshoot(own)).sum()) for pairs, own in self._with(means))
 
-
-def _flat(means: Means) -> list[np.ndarray]:
-    return [own for constraint in means for own in constraint]
+    def _with(self, means: Means) -> list[tuple[_Pairs, np.ndarray]]:
+        return list(zip(self._comparisons, chain.from_iterable(means), strict=True))

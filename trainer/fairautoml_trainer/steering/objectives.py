@@ -8,6 +8,9 @@ from ..serving.boosters import Logistic, probabilities
 from ..serving.predictors import Classifier, Predictor, Regressor, Scorer
 from .multipliers import Prices
 
+# When a price turns a sure row's label round, a Newton step without this would be enormous.
+_LEAST_CURVATURE = 0.015
+
 
 class _Priced:
     """Rows of one class and the same groups are priced alike, so the work is done once for each such kind."""
@@ -60,8 +63,7 @@ class Classification(_Priced):
 
         def at(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             chances = probabilities(margins.astype(np.float32, copy=False))
-            weighted = weights * chances
-            return weighted - wanted, weighted * (1 - chances) + 1e-6
+            return weights * chances - wanted, weights * (chances * (1 - chances) + _LEAST_CURVATURE)
 
         return at
 
