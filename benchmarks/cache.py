@@ -46,7 +46,7 @@ def key_of(case: Case, table: Path) -> str:
 
 def prepared_for(case: Case, table: Path) -> Prepared:
     spec = case.spec()
-    return _prepared(table, json.dumps(spec | {"search": {"loss": spec["search"]["loss"]}}))
+    return _prepared(table, json.dumps(spec | {"search": {name: spec["search"][name] for name in ("loss", "budget")}}))
 
 
 @cache

@@ -50,11 +50,11 @@ def main() -> None:
             return run_all(cases, given.data, given.results, given.jobs)
         return [record for case in cases if (record := stored(given.results, case))]
 
-    sections = []
+    sections = [targets.setting(given.seeds, given.more_seeds, given.baseline == "stored")]
     if "cost" in given.parts:
         sections += targets.cost(cost.measure(given.data / "adult.parquet", given.seeds))
     if "speed" in given.parts:
-        sections += targets.speed(ours(grid, "NoMargin", 120), baseline(grid))
+        sections += targets.speed(ours(grid, "NoMargin", 120), ours(grid, "FirstTrial", 10), baseline(grid))
     if "default" in given.parts:
         runs = ours(grid + more, "Default", 30)
         sections += targets.default(runs, baseline(grid + more), MEASURABLE, given.data)

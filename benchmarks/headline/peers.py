@@ -46,7 +46,8 @@ def _audited(tool: str, case: Case, prepared: Prepared, python: Path) -> Record:
         seconds, answers = json.loads(Path(folder, "answer.json").read_bytes())
     problem, audit, decisions = prepared.problem, prepared.audit, np.array(answers)
     error, (gap,) = problem.loss(audit.y, decisions), problem.fair(audit, decisions).values
-    return {"seconds": round(seconds, 2), "audit": {"error": round(error, 5), "gap": round(gap, 5)}}
+    figures = {"error": error, "gap": gap, "constantError": problem.loss(audit.y, problem.loss.best_constant(audit.y))}
+    return {"seconds": round(seconds, 2), "audit": {name: round(value, 5) for name, value in figures.items()}}
 
 
 def _rows(prepared: Prepared) -> pd.DataFrame:

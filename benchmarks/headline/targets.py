@@ -8,7 +8,7 @@ import numpy as np
 
 from fairautoml_trainer.prepare.resolution import expected_audit, unfairness_without_a_gap
 
-from ..cache import Record, prepared_for
+from ..cache import Record, prepared_for, processor
 from ..grid import Case
 from ..markdown import table
 from ..records import grouped
@@ -22,13 +22,18 @@ _CLOSE_ENOUGH = 0.002
 _A_MISS_SECONDS = 120
 
 
+def setting(seeds: list[int], more_seeds: list[int], baseline_as_stored: bool) -> str:
+    unchecked = " The baseline's runs were taken as stored, and may come from earlier code." * baseline_as_stored
+    return f"On {processor()}, with seeds {seeds} in every cell and {more_seeds} in the measurable ones.{unchecked}"
+
+
 def cost(measured: Iterable[tuple[str, str, int, float, float]]) -> list[str]:
     rows = [[*what, f"{plain:.3f}", f"{fair:.3f}", f"{fair / plain:.2f}"] for *what, plain, fair in measured]
     header = ["Learner", "Metric", "Rounds", "Plain s", "Lagrangian s", "In plain fits"]
     return ["## Cost of one mitigation, on Adult", table(header, rows)]
 
 
-def speed(ours: list[Record], baseline: list[Record]) -> list[str]:
+def speed(ours: list[Record], first_trials: list[Record], baseline: list[Record]) -> list[str]:
     pairs = _paired(ours, baseline)
 
     def row(name: Sequence[object], own: list[Pair]) -> list[object]:
@@ -37,7 +42,14 @@ def speed(ours: list[Record], baseline: list[Record]) -> list[str]:
         theirs, misses = geometric_mean(other["fairLoss"][-1][0] for _, other in own), arrivals.count(None)
         near = geometric_mean(_arrival(other, other["fairLoss"][-1][1]) or 0 for _, other in own)
         speeds = f"{theirs:.1f}", f"{near:.1f}", f"{mine:.2f}", f"{theirs / mine:.0f}", f"{near / mine:.0f}"
-        return [*name, len(own), misses, *speeds, _error_above(own)]
+        return [
+            *name,
+            len(own),
+            misses,
+            *speeds,
+            _error_above(own),
+            _error_above(_paired(first_trials, [b for _, b in own])),
+        ]
 
     rows = [row(cell, own) for cell, own in sorted(_by_cell(pairs).items())]
     apart = [one for one, _ in _paired(ours, baseline, audited=False)]
@@ -46,10 +58,15 @@ def speed(ours: list[Record], baseline: list[Record]) -> list[str]:
         "## Time to the baseline's fair loss, both with no margin",
         f"Geometric means of CPU seconds. Ours is the time to come within {_CLOSE_ENOUGH} of the baseline's last fair"
         " validation loss, and a miss counts as the whole budget. The baseline has two: to reach that loss (last),"
-        " and to come as near to it as we must (near).",
-        table([*_CELL, *header, "Audit error above"], [*rows, row(["**All**", "", ""], pairs)] if pairs else []),
+        " and to come as near to it as we must (near). Audit errors are of our last pick, and of our first trial.",
+        table(
+            [*_CELL, *header, "Audit error above", "The same, first trial"],
+            [*rows, row(["**All**", "", ""], pairs)] if pairs else [],
+        ),
         f"Counted apart: in {len(apart)} runs the baseline found no useful fair model; we found one in"
-        f" {sum(bool(run['audit']) for run in apart)} of them. {_useful(ours)}",
+        f" {sum(bool(run['audit']) for run in apart)} of them. {_useful(ours)}"
+        f" On the audit rows, {sum(map(_passed, ours))} of ours and {sum(map(_passed, baseline))} of the baseline's"
+        " were within the limit.",
     ]
 
 
@@ -74,6 +91,11 @@ def default(ours: list[Record], baseline: list[Record], measurable: list[Cell], 
         "Error above baseline",
     ]
     sections = ["## The default search, at 30 s", f"Errors are compared where both have a model. {_useful(ours)}"]
+    if ratios := [r["trials"]["seconds"][0] / r["trials"]["seconds"][1] for r in ours if _cell(r)[0] == "adult"]:
+        sections.append(
+            f"On Adult the first mitigation took {geometric_mean(ratios):.2f} times as long as the plain trial of the"
+            f" same configuration, and at most {max(ratios):.2f} times. Both stop early; the first bins the rows."
+        )
     for title, is_measurable in (("Limits of at least 3 standard errors", True), ("Finer limits", False)):
         if runs := [run for run in ours if (_cell(run) in measurable) == is_measurable]:
             rows = [row(cell, own) for cell, own in sorted(grouped(runs, _cell).items())]
@@ -92,7 +114,8 @@ def peers(ours: list[Record], theirs: list[Record]) -> list[str]:
         return [name, f"{sum(map(_passed, runs))} of {len(runs)}", f"{fmean(r['seconds'] for r in runs):.1f}", *against]
 
     def in_cell(runs: list[Record]) -> str:
-        error, gap = (fmean(run["audit"][field] for run in runs if run["audit"]) for field in ("error", "gap"))
+        audits = [run["audit"] for run in runs if run["audit"]]
+        error, gap = (np.mean([audit[field] for audit in audits]) for field in ("error", "gap"))
         return f"{sum(map(_passed, runs))}, {error:.4f}, {gap:.3f}"
 
     cells = sorted(grouped(ours, _cell))
@@ -126,7 +149,12 @@ def _arrival(run: Record, their_last: float) -> float | None:
 
 
 def _passed(run: Record) -> bool:
-    return bool(run["audit"]) and run["audit"]["gap"] <= run["case"]["limit"]
+    return _is_useful(run) and run["audit"]["gap"] <= run["case"]["limit"]
+
+
+def _is_useful(run: Record) -> bool:
+    audit = run["audit"]
+    return bool(audit) and audit["error"] < audit.get("constantError", run.get("constantLoss"))
 
 
 def _error_above(pairs: list[Pair]) -> str:
@@ -135,7 +163,7 @@ def _error_above(pairs: list[Pair]) -> str:
 
 
 def _useful(runs: list[Record]) -> str:
-    useless = sum(not run["audit"] or run["audit"]["error"] >= run["audit"]["constantError"] for run in runs)
+    useless = sum(not _is_useful(run) for run in runs)
     return f"Of our {len(runs)} runs, {useless} ended with no useful model."
 
 

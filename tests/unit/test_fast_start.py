@@ -111,7 +111,7 @@ def test_a_late_improvement_earns_as_much_time_again():
     [
         ({"seconds": 600}, [25_000, 100_000, 400_000, None]),
         ({"seconds": 120}, [25_000, 100_000, 400_000, None]),
-        ({"maxTrials": 4}, [25_000, 100_000, 400_000, None]),
+        ({"maxTrials": 5}, [25_000, 100_000, 400_000, None]),
         ({"seconds": 15}, [25_000, 100_000]),
     ],
 )
@@ -119,6 +119,7 @@ def test_a_large_table_is_searched_on_growing_samples_as_far_as_the_budget_reach
     findings = search(LARGE, loss=lambda proposal, _: 0.2 + 100 / (proposal.rows or 1e6), **settings)
     assert list(dict.fromkeys(proposal.rows for proposal in proposals(findings))) == sizes
     assert findings.history.pick().proposal.rows == sizes[-1]
+    assert findings.history.best_plain()
 
 
 def test_a_sampled_trial_fits_only_the_first_rows():

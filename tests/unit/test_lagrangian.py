@@ -75,6 +75,15 @@ def test_the_worst_groups_loss_comes_down_on_a_target_of_any_range(learner, loss
     check_it_meets_its_aim(recipe_for(learner, frame, task="Regression", **changes))
 
 
+@pytest.mark.parametrize("learner", [*BOOSTERS, "Linear"])
+def test_a_cap_just_within_reach_is_met_though_the_other_groups_loss_is_near_it_too(learner):
+    """With no slope both groups lose 1 + 2 ** 2; the plain model gives the small one 6.6."""
+    minority, noise = FRAME.age < 30, np.random.default_rng(1).normal(scale=2, size=len(FRAME))
+    frame = FRAME.assign(sex=minority, amount=np.where(minority, -1, 1) * FRAME.income + 2 * FRAME.children + noise)
+    changes = {"constraints": [GROUP_LOSS | {"maxLoss": 5.5}], "data": {"exclude": ["age", "grade", "decision"]}}
+    check_it_meets_its_aim(recipe_for(learner, frame, task="Regression", **changes))
+
+
 @pytest.mark.parametrize("learner", LEARNERS.built_in)
 def test_the_worst_groups_error_rate_comes_down(learner):
     """The small group is granted from a higher income on, and nothing tells the groups apart."""

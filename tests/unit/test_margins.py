@@ -55,6 +55,12 @@ def test_only_a_small_table_under_a_fine_limit_is_cross_validated(rows, limit, m
     assert data.problem.cross_validated == expected
 
 
+def test_a_short_budget_is_not_spent_on_folds():
+    frame, constraints = loans(20_000), [PARITY | {"maxDifference": 0.05}]
+    problems = [prepared(frame, constraints=constraints, search={"budget": each}).problem for each in ("2s", "1m")]
+    assert [problem.cross_validated for problem in problems] == [False, True]
+
+
 def test_each_person_is_held_out_once_and_from_a_model_that_has_none_of_their_rows():
     frame = loans().assign(person=np.arange(4000) // 4, age=np.arange(4000) // 4)
     problem = prepared(frame, data={"idColumn": "person"}).problem

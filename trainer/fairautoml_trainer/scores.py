@@ -10,8 +10,9 @@ from .fairness.constraint import Assessment
 from .problem import Problem
 from .samples import Sample
 
-# Of what the most accurate model within the limits gains over a constant one, the share that the margin may cost.
-_MOST_GAIN_FOR_MARGIN = 0.5
+# What missing the aim is taken to cost, as shares of what the most accurate model gains over a constant one. Each
+# standard error takes about a fifth off the chance that the audit passes.
+_COST_OF_A_MISS, _COST_PER_ERROR = 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,12 @@ def shortlist(models: Iterable[Scored]) -> list[Scored]:
 
 
 def pick(models: Iterable[Scored], constant_loss: float) -> Scored | None:
-    """The best model within the aim, or the nearest to it; but not a feeble one that meets it by luck."""
-    if not (listed := [(model.score.loss, model) for model in shortlist(models) if model.score]):
+    """The best model within the aim, unless one that misses it narrowly is much more accurate."""
+    if not (listed := [(model.score, model) for model in shortlist(models) if model.score]):
         return None
-    least_loss = listed[0][0]
-    worst_loss = least_loss + _MOST_GAIN_FOR_MARGIN * max(constant_loss - least_loss, 0)
-    return [model for loss, model in listed if loss <= worst_loss][-1]
+    gain = max(constant_loss - listed[0][0].loss, 0)
+
+    def cost(score: Score) -> float:
+        return score.loss + (0 if score.fair else gain * (_COST_OF_A_MISS + _COST_PER_ERROR * score.fairness.over_aim))
+
+    return min(listed, key=lambda pair: cost(pair[0]))[1]

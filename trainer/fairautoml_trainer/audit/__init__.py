@@ -1,6 +1,7 @@
 """Judges the chosen model, once, on rows that the search never saw."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -59,12 +60,22 @@ def _audit(prepared: Prepared, findings: Findings, pick: Trial, save_and_load: C
         unconstrained_loss=loss(sample.y, findings.predictors[plain].predict(sample.rows)) if plain else None,
         constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
         groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
-        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)],
+        notes=[
+            *(note for constraint in constraints for note in caveats(constraint, sample, decisions)),
+            *_sample_notes(pick, plain),
+        ],
         learner=pick.proposal.learner,
         mitigation=pick.proposal.mitigation,
         lottery=predictor.is_lottery,
         reads_attributes=predictor.reads_groups,
     )
+
+
+def _sample_notes(pick: Trial, plain: Trial | None) -> Iterator[str]:
+    if rows := pick.proposal.rows:
+        yield f"The model was fitted to {rows:,} of the training rows, as no fit of more did better within the budget."
+    if plain and plain.proposal.rows and plain.proposal.rows < (rows or math.inf):
+        yield f"The unconstrained model had only {plain.proposal.rows:,} rows, so fairness may cost more than it shows."
 
 
 def _refuse_failed_search(trials: list[Trial]) -> None:

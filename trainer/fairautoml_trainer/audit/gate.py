@@ -13,7 +13,7 @@ def refusal(evidence: Evidence, minimum: Verdict) -> tuple[Reason, str] | None:
     if audit is None and evidence.nearest_miss:
         return Reason.NO_FAIR_MODEL, (
             f"None of {trials} trials was both useful and within the limits (the nearest had {evidence.nearest_miss});"
-            " raise search.budget, loosen the limit, or try another mitigation."
+            " raise search.budget (and any maxTrials), loosen the limit, or try another mitigation."
         )
     if audit is None:
         return Reason.NO_USEFUL_MODEL, f"None of {trials} trials beat giving everyone the same answer; {_RECONSIDER}."

@@ -23,6 +23,8 @@ class Margin:
     aimed_at: np.ndarray
     tolerated: np.ndarray
     """The limit, or more where the held-out rows cannot tell that from no gap."""
+    errors: np.ndarray
+    """The standard error of what the audit will show, given what the held-out rows do."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,9 @@ class Constraint:
         if not self.margins:
             return value, limit.excess(value), limit.excess(value)
         pairs = [(limit.by_pair(own), margin) for own, margin in zip(means, self.margins, strict=True)]
-        over_aim = max(float((unfairness - margin.aimed_at).max()) for unfairness, margin in pairs)
+        over_aim = max(float(((unfairness - margin.aimed_at) / margin.errors).max()) for unfairness, margin in pairs)
         over_limit = max(float((unfairness - margin.tolerated).max()) for unfairness, margin in pairs)
-        return value, over_aim / limit.room, over_limit / limit.room
+        return value, over_aim, over_limit / limit.room
 
     def estimates(self, sample: Sample, decisions: np.ndarray) -> list[Estimates]:
         return [
@@ -89,7 +91,7 @@ class Constraint:
 class Assessment:
     values: tuple[float, ...]
     over_aim: float
-    """The worst constraint's excess over its aim: at most 0 for a fair model."""
+    """The worst constraint's excess over its aim, in standard errors where there is a margin: at most 0 if fair."""
     over_limit: float
 
 

@@ -14,14 +14,16 @@ from ..fairness.limits import MaxLoss
 from ..problem import Problem
 
 _CHANCE_OF_A_MISS = 0.05
-# In standard errors of the held-out rows. A gap this small is what no gap often looks like.
-_LOOKS_LIKE_NO_GAP = 0.75
-_CONSISTENT_WITH_NO_GAP = 2.0
+# The shares of held-out samples in which a model with no gap would meet the least aim, and be tolerated.
+_LOOKS_LIKE_NO_GAP, _CONSISTENT_WITH_NO_GAP = 0.55, 0.95
 # A limit of this many standard errors leaves nothing for more held-out rows to gain.
 _WELL_MEASURED = 10.0
 _ENOUGH_OF_A_GROUP = 100
 _ENOUGH_TO_RANK_LOSSES = 100_000
 _MOST_ROWS_TO_CROSS_VALIDATE = 50_000
+# A trial takes about a microsecond for each row, class and feature, and 30 features' worth on top. The budget should
+# hold 8 trials. A timed pilot would be more exact, but the same job must always get the same folds.
+_WORK_PER_SECOND_OF_BUDGET = 1e6 / 8
 _LEAST_SHARE_OF_LIMIT = 0.25
 
 
@@ -43,7 +45,11 @@ def _held_out_as_needed(problem: Problem, rows_needed: int, spec: JobSpec) -> Pr
     rows = len(problem.validation)
     if rows > (enough := max(rows_needed, _ENOUGH_TO_RANK_LOSSES)):
         return replace(problem, validation=problem.validation.take(np.arange(enough)))
-    is_small = len(problem.train) + rows <= _MOST_ROWS_TO_CROSS_VALIDATE
+    all_rows, classes = len(problem.train) + rows, problem.target.classes
+    work = all_rows * (len(problem.categories) + 30) * (classes if classes > 2 else 1)
+    is_small = (
+        all_rows <= _MOST_ROWS_TO_CROSS_VALIDATE and work <= _WORK_PER_SECOND_OF_BUDGET * spec.search.budget_seconds
+    )
     # A method that takes tens of fits would spend the budget on one trial.
     is_cheap = spec.search.mitigation in ("Auto", "Lagrangian")
     return replace(problem, cross_validated=is_small and is_cheap and rows < rows_needed)
@@ -55,14 +61,21 @@ def _with_margin(
     limit, is_cap = constraint.limit, isinstance(constraint.limit, MaxLoss)
     # About this many pairs can be at their aim at once, and the audit fails if any one strays.
     at_risk = comparisons_in_job * (constraint.constrained - 1)
-    distance = special.ndtri(1 - _CHANCE_OF_A_MISS / at_risk) * np.hypot(1, held_out_noise)
+    distance, both_noises = special.ndtri(1 - _CHANCE_OF_A_MISS / at_risk), np.hypot(1, held_out_noise)
     least = _LEAST_SHARE_OF_LIMIT * limit.room
 
+    def by_chance(share: float) -> float:
+        """The widest gap that noise alone makes among these groups, in standard errors of the audit."""
+        return 0 if is_cap else held_out_noise * special.ndtri((1 + share ** (1 / (constraint.constrained - 1))) / 2)
+
     def margin(errors: np.ndarray) -> Margin:
-        noise = np.zeros_like(errors) if is_cap else held_out_noise * errors
-        aimed_at = np.maximum(limit.room - distance * errors, np.maximum(least, _LOOKS_LIKE_NO_GAP * noise))
-        return Margin(aimed_at, np.maximum(limit.room, _CONSISTENT_WITH_NO_GAP * noise))
+        floor = np.maximum(least, by_chance(_LOOKS_LIKE_NO_GAP) * errors)
+        return Margin(
+            aimed_at=np.maximum(limit.room - distance * both_noises * errors, floor),
+            tolerated=np.maximum(limit.room, by_chance(_CONSISTENT_WITH_NO_GAP) * errors),
+            errors=np.maximum(both_noises * errors, 1e-6 * limit.room),
+        )
 
     margins = [margin(errors) for errors in audit_errors]
-    tightest = limit.room - distance * max(errors.max() for errors in audit_errors)
+    tightest = limit.room - distance * both_noises * max(errors.max() for errors in audit_errors)
     return replace(constraint, aim=limit.with_room(max(float(tightest), least)), margins=margins)

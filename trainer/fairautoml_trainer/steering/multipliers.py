@@ -18,7 +18,7 @@ Prices = list[np.ndarray]
 # Beyond this, errors hardly count any more, and a group that the features cannot tell apart would ruin the model.
 _HIGHEST_PRICE = 20.0
 # Steering at the aim itself would leave half the steps outside it, and with many groups nearly all.
-_MOST_OF_AIM, _LEAST_OF_AIM = 0.97, 0.5
+_MOST_OF_AIM, _LEAST_OF_AIM, _LEAST_OF_CAP = 0.97, 0.5, 0.95
 _MISSES_PER_HIT = 4
 _LEAST_PACE = 0.02
 
@@ -50,7 +50,12 @@ class _Pairs:
         self.multipliers = np.zeros_like(rooms)
 
     def overshoot(self, means: np.ndarray) -> np.ndarray:
-        return (self._own * means[:, None] - self._other * means - self._bound)[:, : self._rooms.shape[1]]
+        bound = self._bound
+        if isinstance(self._limit, MaxLoss):
+            # Weighting every group up changes nothing, so only those above the weighted mean can gain.
+            weights = self._shares + self.multipliers[:, 0]
+            bound = np.maximum(bound, weights @ means / weights.sum())
+        return (self._own * means[:, None] - self._other * means - bound)[:, : self._rooms.shape[1]]
 
     def prices(self, multipliers: np.ndarray) -> np.ndarray:
         return ((self._own * multipliers).sum(axis=1) - self._other * multipliers.sum(axis=0)) / self._shares
@@ -70,7 +75,8 @@ class _Pairs:
         return self.prices(np.clip(self.multipliers + gains.damping * step, 0, highest))
 
     def _steer_at(self, share_of_aim: float) -> None:
-        self._share_of_aim = min(max(share_of_aim, _LEAST_OF_AIM), _MOST_OF_AIM)
+        least = _LEAST_OF_CAP if isinstance(self._limit, MaxLoss) else _LEAST_OF_AIM
+        self._share_of_aim = min(max(share_of_aim, least), _MOST_OF_AIM)
         self._own, self._other, self._bound = self._limit.inequality(self._share_of_aim * self._rooms)
 
     def _adapt_paces(self, pulls: np.ndarray, gains: Gains) -> None:

@@ -13,10 +13,12 @@ from .base import FairSearcher
 class Opening:
     def __init__(self, searcher: FairSearcher, known_good: list[Proposal]) -> None:
         self._searcher, self._waiting = searcher, list(known_good)
+        self._turns = 0
 
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
+        self._turns += 1
         # The second trial is plain, and shows whether mitigation is needed at all.
-        if not self._waiting or budget.trials_started == 1:
+        if not self._waiting or self._turns == 2:
             return self._searcher.suggest(history, budget)
         plain = history.best_plain()
         return replace(self._waiting.pop(0), mitigated=not (plain and plain.fair))
