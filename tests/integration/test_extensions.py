@@ -60,7 +60,7 @@ def test_python_gets_a_model_that_answers_in_the_frames_own_labels(labels):
 
 
 def test_python_gets_no_model_that_the_gate_would_refuse_and_an_error_for_a_bad_spec():
-    fitted = fit(loans(), manifest(search={"maxTrials": 1})["spec"])
+    fitted = fit(loans(), manifest(search={"maxTrials": 1, "strategy": "Never"})["spec"])
     assert (fitted.model, fitted.refusal.split(":")[0]) == (None, "NoFairModel")
     with pytest.raises(JobError, match="did you mean"):
         fit(loans(), manifest(data={"target": "decisions"})["spec"])

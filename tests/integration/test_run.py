@@ -93,7 +93,7 @@ def test_the_same_inputs_are_not_searched_twice_and_a_revert_brings_its_model_ba
 
 def test_a_model_below_the_minimum_verdict_stays_in_its_run_until_the_gate_is_lowered(run, registry):
     constraints = [PARITY | {"maxDifference": 0.3}]  # just above the gap of an unmitigated model
-    settings = {"constraints": constraints, "search": {"maxTrials": 1}}
+    settings = {"constraints": constraints, "search": {"maxTrials": 1, "strategy": "Never"}}
     code, refused = run(**settings, fairness={"margin": "None", "minimumVerdict": "Confirmed"})
     assert (code, refused["reason"]) == (3, "AuditFailed"), refused
     assert "version" not in refused["model"]
@@ -128,12 +128,21 @@ def test_another_namespace_writes_to_a_model_only_by_opting_in(run):
 
 
 def test_a_search_that_finds_nothing_fair_or_nothing_useful_registers_nothing(run, write_job, registry, tmp_path):
-    code, status = run(search={"maxTrials": 1})
+    code, status = run(search={"maxTrials": 1, "strategy": "Never"})
     assert (code, status["reason"]) == (3, "NoFairModel")
     loans().assign(decision=loans(seed=9).decision).to_csv(tmp_path / "loans.csv", index=False)
     code, status = run(search={"maxTrials": 1})
     assert (code, status["reason"]) == (3, "NoUsefulModel")
     assert not versions(registry, write_job.model_name)
+
+
+def test_a_search_that_stops_before_its_budget_says_so(run):
+    code, status = run(
+        search={"maxTrials": None, "budget": "1h", "mitigation": "Lagrangian"},
+        fairness={"margin": "None", "minimumVerdict": "Inconclusive"},
+    )
+    assert code == 0, status
+    assert "as nothing had improved for long" in status["message"]
 
 
 def test_each_mistake_has_its_own_reason_and_spends_nothing(
