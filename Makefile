@@ -35,9 +35,11 @@ bench-headline: $(READY) .venv-peers/.ready
 
 bench-speed: $(READY)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.serving
 
 generate: $(READY)
 	$(BIN)/python -m fairautoml_api.generate
+	$(BIN)/python -m fairautoml_trainer.card.schema > docs/model-card.schema.json
 
 lock:
 	$(LOCK) --extra ui --group dev -o requirements/dev.txt

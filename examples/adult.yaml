@@ -16,3 +16,7 @@ spec:
         maxDifference: 0.05
   search:
     budget: 60s
+  governance:
+    owner: The fair-automl-operator project
+    intendedUse: A worked example, on an extract of the 1994 US census.
+    limits: Not for decisions about people.

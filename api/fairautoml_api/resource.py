@@ -5,17 +5,25 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from . import GROUP
 from .base import Model, ObjectName, SpecModel
 from .errors import JobError
 from .spec import JobSpec
 from .status import Reason
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+REVISION_ANNOTATIONS = (f"{GROUP}/git-revision", "org.opencontainers.image.revision")
+IMAGE_VARIABLE = "FAIRAUTOML_IMAGE"
 
 
 class Metadata(Model):
     name: ObjectName
     namespace: ObjectName = "default"
+    annotations: dict[str, Any] = {}
+
+    @property
+    def git_revision(self) -> str | None:
+        return next((str(self.annotations[name]) for name in REVISION_ANNOTATIONS if name in self.annotations), None)
 
 
 class FairAutoMLJob(SpecModel):

@@ -27,12 +27,14 @@ class Reason(StrEnum):
 
     REGISTERED = "Registered", 0
     UNCHANGED = "Unchanged", 0
+    AUDIT_PASSED = "AuditPassed", 0
     NO_FAIR_MODEL = "NoFairModel", EXIT_NO_MODEL
     NO_USEFUL_MODEL = "NoUsefulModel", EXIT_NO_MODEL
     NO_TRIAL_FINISHED = "NoTrialFinished", EXIT_NO_MODEL
     AUDIT_FAILED = "AuditFailed", EXIT_NO_MODEL
     INVALID_SPEC = "InvalidSpec", EXIT_BAD_INPUT
     INVALID_DATA = "InvalidData", EXIT_BAD_INPUT
+    INVALID_MODEL = "InvalidModel", EXIT_BAD_INPUT
     DATA_NOT_FOUND = "DataNotFound", EXIT_BAD_INPUT
     COLUMN_NOT_FOUND = "ColumnNotFound", EXIT_BAD_INPUT
     LABEL_NOT_FOUND = "LabelNotFound", EXIT_BAD_INPUT
@@ -57,6 +59,8 @@ class ModelRef(StatusModel):
     """The registered model's name."""
     version: str | None = None
     """The version, if the model was registered."""
+    holds_alias: bool | None = None
+    """Whether the job's alias points at that version. It does not if its holder is clearly better."""
 
 
 class ConstraintResult(StatusModel):
@@ -80,6 +84,23 @@ class ConstraintResult(StatusModel):
     @property
     def limit(self) -> float:
         return next(limit for limit in (self.max_difference, self.min_ratio, self.max_loss) if limit is not None)
+
+
+class Holder(StatusModel):
+    alias: str
+    """The job's alias, or champion."""
+    version: str
+    """The version that held it when this run ended."""
+    not_comparable: str | None = None
+    """Why it could not be judged on this run's audit rows. It then has no figures."""
+    loss: float | None = None
+    """Its loss on this run's audit rows."""
+    verdict: Verdict | None = None
+    """Its verdict on them, under this spec's constraints."""
+    passes: bool | None = None
+    """Whether it would be registered today."""
+    replaced: bool = False
+    """Whether this run moved the alias away from it."""
 
 
 class Tally(StatusModel):
@@ -122,6 +143,8 @@ class Outcome(StatusModel):
     """The audit loss of the best trial without mitigation, fair or not. Absent if the strategy ran none."""
     constraints: list[ConstraintResult] | None = None
     """Each constraint, measured on the audit rows."""
+    holders: list[Holder] | None = None
+    """The earlier versions that held the job's alias and champion, judged on the same rows."""
     trials: Trials | None = None
     """The trials of this run."""
     spend: Spend | None = None

@@ -21,6 +21,9 @@ class StatusCollector:
         jobs = _gauge("jobs", "1 for each resource, under its phase and reason.", "phase", "reason")
         fair_loss = _gauge("fair_loss", "The chosen model's loss on the audit rows.")
         plain_loss = _gauge("unconstrained_loss", "The audit loss of the best trial without mitigation.")
+        holders = _gauge(
+            "holder_passes", "1 if an alias's holder passes on the latest audit rows.", "alias", "version", "replaced"
+        )
         constraints = {
             field: _gauge(f"constraint_{field}", text, "constraint", "kind")
             for field, text in (
@@ -41,11 +44,16 @@ class StatusCollector:
             for family, loss in ((fair_loss, status.loss), (plain_loss, status.unconstrained_loss)):
                 if loss is not None:
                     family.add_metric(resource, loss)
+            for holder in status.holders or []:
+                if holder.passes is not None:
+                    holders.add_metric(
+                        [*resource, holder.alias, holder.version, str(holder.replaced).lower()], holder.passes
+                    )
             for result in status.constraints or []:
                 kind = "difference" if result.max_difference else "ratio" if result.min_ratio else "loss"
                 for field, family in constraints.items():
                     family.add_metric([*resource, result.name, kind], getattr(result, field))
-        yield from (spend, trials, jobs, fair_loss, plain_loss, *constraints.values())
+        yield from (spend, trials, jobs, fair_loss, plain_loss, holders, *constraints.values())
 
 
 def _counter(name: str, text: str, *labels: str) -> CounterMetricFamily:

@@ -3,6 +3,7 @@
 import json
 
 from fairautoml_api import API_VERSION, GROUP, KIND
+from fairautoml_api.resource import IMAGE_VARIABLE, REVISION_ANNOTATIONS
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import EXIT_BAD_INPUT, EXIT_NO_MODEL
 
@@ -56,6 +57,9 @@ def build_job(resource: Manifest, spec: JobSpec, name: str, settings: Settings) 
 def _trainer_manifest(resource: Manifest, settings: Settings) -> str:
     registry = {"trackingUri": settings.tracking_uri} | resource["spec"].get("registry", {})
     metadata = {key: resource["metadata"][key] for key in ("name", "namespace")}
+    annotations = resource["metadata"].get("annotations", {})
+    if revisions := {name: annotations[name] for name in REVISION_ANNOTATIONS if name in annotations}:
+        metadata["annotations"] = revisions
     spec = resource["spec"] | {"registry": registry}
     return json.dumps({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}, ensure_ascii=False)
 
@@ -76,7 +80,7 @@ def _pod_spec(spec: JobSpec, settings: Settings) -> Manifest:
     # A file, because Kubernetes would expand $(NAME) in an argument or an environment variable.
     manifest = {"path": "job.json", "fieldRef": {"fieldPath": f"metadata.annotations['{_MANIFEST_ANNOTATION}']"}}
     resources = _resources(spec, settings)
-    environment: list[Manifest] = [{"name": "HOME", "value": "/tmp"}]
+    environment: list[Manifest] = [{"name": "HOME", "value": "/tmp"}, {"name": IMAGE_VARIABLE, "value": settings.image}]
     if "cpu" in resources["requests"] and "cpu" not in resources["limits"]:
         # With no limit to go by, the trainer would start a worker for each of the node's CPUs.
         request = {"resourceFieldRef": {"resource": "requests.cpu"}}

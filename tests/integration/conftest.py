@@ -1,6 +1,9 @@
 import json
 import signal
+import tempfile
+from pathlib import Path
 
+import jsonschema
 import mlflow
 import pytest
 
@@ -12,8 +15,13 @@ from tables import loans, manifest
 
 
 @pytest.fixture(scope="session")
-def tracking_uri(tmp_path_factory):
-    with mlflow_server(tmp_path_factory.mktemp("mlflow")) as url:
+def tracking_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("mlflow")
+
+
+@pytest.fixture(scope="session")
+def tracking_uri(tracking_folder):
+    with mlflow_server(tracking_folder) as url:
         yield url
 
 
@@ -50,14 +58,27 @@ def write_job(request, tmp_path, tracking_uri):
     loans().to_csv(tmp_path / "loans.csv", index=False)
     name = "".join(letter if letter.isalnum() else "-" for letter in request.node.name.lower()).strip("-")
 
-    def write_job(namespace="default", registry=None, **changes):
+    def write_job(namespace="default", registry=None, annotations=None, **changes):
         document = manifest(name, registry={"trackingUri": tracking_uri} | (registry or {}), **changes)
-        document["metadata"]["namespace"] = namespace
+        document["metadata"] |= {"namespace": namespace, "annotations": annotations}
         (path := tmp_path / "job.json").write_text(json.dumps(document))
         return path
 
     write_job.model_name = f"default.{name}"
     return write_job
+
+
+@pytest.fixture
+def card_of(registry, tmp_path):
+    """A run's card: its JSON, and the path of its page."""
+
+    def card_of(status):
+        folder = Path(registry.download_artifacts(status["runId"], "", tempfile.mkdtemp(dir=tmp_path)))
+        card = json.loads((folder / "model-card.json").read_bytes())
+        jsonschema.validate(card, json.loads((folder / "model-card.schema.json").read_bytes()))
+        return card, folder / "model-card.html"
+
+    return card_of
 
 
 @pytest.fixture

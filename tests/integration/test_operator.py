@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 import requests
 
-from fairautoml_api.status import ConstraintResult, ModelRef, Outcome, Reason, Spend, Trials
+from fairautoml_api.status import ConstraintResult, Holder, ModelRef, Outcome, Reason, Spend, Trials
 from servers import BIN, answers, eventually, free_port, prometheus_server, running
 from tables import manifest
 
@@ -79,6 +79,7 @@ def registered():
     outcome.constraints = [
         ConstraintResult(name="gap", value=0.04, lower=0, upper=0.06, max_difference=0.05, verdict="Passed")
     ]
+    outcome.holders = [Holder(alias="champion", version="1", loss=0.2, verdict="Failed", passes=False)]
     outcome.trials = Trials(search=41, mitigation=12)
     outcome.spend = Spend(search_seconds=38.5, effective_mitigation_seconds=9, wasted_mitigation_seconds=12.5)
     return outcome
@@ -105,6 +106,7 @@ def test_an_outcome_reaches_status_columns_and_prometheus_once_across_restarts(c
         assert eventually(lambda: values('fairautoml_spend_seconds_total{activity="wasted_mitigation"}')) == [12.5]
         assert values("sum(fairautoml_trials_total{})") == [53]
         assert values("fairautoml_fair_loss{}") == [0.15]
+        assert values('fairautoml_holder_passes{alias="champion", version="1", replaced="false"}') == [0]
         assert values('fairautoml_constraint_limit{constraint="gap"} - fairautoml_constraint_value{}') == [
             pytest.approx(0.01)
         ]

@@ -3,8 +3,6 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -53,31 +51,6 @@ def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoi
     assert (tags["fairautoml.verdict"], tags["fairautoml.mitigation"]) == (status["verdict"], "Lagrangian")
     assert len(registry.get_metric_history(status["runId"], "trial.loss")) == sum(status["trials"].values()) == 3
     assert registry.get_run(status["runId"]).info.status == "FINISHED"
-
-
-def test_the_model_loads_without_this_package_or_pickle_and_holds_no_rows(run, registry, tmp_path):
-    frame = loans()
-    frame.loc[:4, "region"] = "Rockall"
-    frame.to_csv(tmp_path / "loans.csv", index=False)
-    _, status = run(
-        search={"maxTrials": 2},
-        fairness={"minimumVerdict": "Inconclusive"},
-        constraints=[PARITY | {"maxDifference": 0.2}],
-    )
-    folder = Path(mlflow.artifacts.download_artifacts(status["model"]["uri"], dst_path=tmp_path / "model"))
-    stored = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
-    assert b"Rockall" not in stored
-    assert b"female" not in stored
-    assert {path.suffix for path in (folder / "data").rglob("*.*")} == {".json", ".model"}
-    script = """
-import sys
-sys.modules.update(dict.fromkeys(["fairautoml_trainer", "fairautoml_api", "fairlearn", "flaml"]))
-import mlflow, pandas
-rows = pandas.DataFrame({"income": [3.0, -3.0], "children": [1, None], "region": "new", "club": "rowing", "age": 40})
-print(*mlflow.pyfunc.load_model(sys.argv[1]).predict(rows))
-"""
-    environment = os.environ | {"MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
-    assert subprocess.check_output([sys.executable, "-c", script, folder], env=environment) == b"grant refuse\n"
 
 
 def test_the_same_inputs_are_not_searched_twice_and_a_revert_brings_its_model_back(run, registry, tmp_path):

@@ -38,6 +38,7 @@ REFUSED = [
     ("exactly one of bins and merge", grouped()),
     ("groups[0].bins", grouped(bins=[60, 25])),
     ("groups[0].bins", grouped(bins=[25, 25.0])),
+    ("fairness.reportedAttributes", manifest(fairness={"reportedAttributes": ["decision"]})),
     ("groups[0].rest", grouped(bins=[25], rest="others")),
     ("spec.fairness.groups", grouped(attribute="race", merge=MERGE)),
     ("spec.search.budget", manifest(search={"budget": 60})),
@@ -61,6 +62,10 @@ REFUSED = [
 ]
 
 ACCEPTED = [
+    manifest(
+        fairness={"reportedAttributes": ["age"], "groups": [{"attribute": "age", "bins": [40]}]},
+        governance={"owner": "risk", "intendedUse": "Loans.\nSmall ones.", "limits": "No mortgages."},
+    ),
     manifest(),
     manifest(data={"positiveLabel": 1, "s3": {"endpoint": "http://minio:9000"}}, rerunToken="2026-12-31"),
     manifest(constraints=[PARITY, RATIO, ODDS, GROUP_LOSS], search={"budget": "1h30m", "mitigation": "GridSearch"}),

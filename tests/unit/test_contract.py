@@ -52,6 +52,11 @@ def test_it_fits_saves_loads_and_answers_a_row_alike_alone_in_a_batch_and_shuffl
     answers = pd.Series(model.predict(rows[model.columns]), rows.index)
     decisions, labels = predictor.predict(data.audit.rows), data.problem.target.labels
     assert np.array_equal(answers, np.array(labels)[decisions] if labels else decisions)
+    scores = np.asarray(model.predict(rows, {"score": True}))
+    if mitigation != "GroupThresholds":  # whose cut-offs differ by group
+        assert np.array_equal(
+            scores.argmax(axis=1) if scores.ndim == 2 else scores > 0.5 if labels else scores, decisions
+        )
     shuffled = rows.sample(frac=1, random_state=0)
     assert np.array_equal(model.predict(shuffled), answers[shuffled.index])
     for index, row in shuffled[:15].iterrows():

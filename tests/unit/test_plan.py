@@ -188,6 +188,18 @@ def test_no_job_starts_without_a_registry_that_outlives_the_pod(registry):
     assert world.edit(registry={"trackingUri": "https://mlflow"}).create
 
 
+def test_the_pod_learns_its_image_and_the_git_revision_and_a_new_revision_alone_starts_no_run():
+    world, revision = World(), {"fairautoml.dev/git-revision": "ab12cd3"}
+    world.resource["metadata"]["annotations"] = revision | {"argocd.argoproj.io/tracking-id": "app"}
+    assert world.reconcile().create is None
+    template = world.edit(governance={"owner": "retail"}).create["spec"]["template"]
+    assert (
+        json.loads(template["metadata"]["annotations"]["fairautoml.dev/manifest"])["metadata"]["annotations"]
+        == revision
+    )
+    assert {"name": "FAIRAUTOML_IMAGE", "value": "trainer:1"} in template["spec"]["containers"][0]["env"]
+
+
 def test_the_pod_gets_the_manifest_the_tenants_secrets_and_no_token():
     (job,) = World(name="a." * 100 + "z", data={"s3": {"secretName": "keys"}}).jobs
     template = job["spec"]["template"]

@@ -1,4 +1,4 @@
-"""`fairautoml run job.yaml`: the trainer, the same in a pod and on a laptop."""
+"""`fairautoml run`, the same in a pod and on a laptop, and `fairautoml audit`."""
 
 import argparse
 import signal
@@ -22,7 +22,7 @@ def main(argv: list[str] | None = None) -> int:
     stdout = sys.stdout
     # With --json the status is all of standard output, whatever a library prints.
     with redirect_stdout(sys.stderr):
-        outcome = _run(arguments.manifest, _console(sys.stderr if arguments.json else stdout))
+        outcome = arguments.command(arguments, _console(sys.stderr if arguments.json else stdout))
     if arguments.outcome_file:
         arguments.outcome_file.write_text(outcome.termination_message(), encoding="utf-8")
     if arguments.json:
@@ -30,8 +30,8 @@ def main(argv: list[str] | None = None) -> int:
     return outcome.exit_code
 
 
-def _run(manifest: Path, results: Console) -> Outcome:
-    progress = None
+def _run(arguments: argparse.Namespace, results: Console) -> Outcome:
+    manifest, progress = arguments.manifest, None
     try:
         job = read_manifest(manifest)
         # Imported late: these take seconds, and a bad manifest should not wait for them.
@@ -43,10 +43,35 @@ def _run(manifest: Path, results: Console) -> Outcome:
         print_summary(report, job.spec.registry.alias, results)
         outcome = report.outcome
     except (Exception, KeyboardInterrupt) as error:
-        outcome = _failure(error)
-        print(f"{outcome.reason}: {outcome.message}", file=sys.stderr)
+        outcome = _failed(error)
     if progress:
         outcome.trials, outcome.spend = progress.history.counts(), progress.history.spend()
+    return outcome
+
+
+def _audit(arguments: argparse.Namespace, results: Console) -> Outcome:
+    try:
+        job = read_manifest(arguments.manifest)
+        from .audit_command import AuditRequest, audit_model
+        from .card.page import PAGE
+        from .progress import Progress
+        from .summary import audit_table
+
+        request = AuditRequest(arguments.model_uri, arguments.card, arguments.all_rows)
+        outcome, evidence = audit_model(job, arguments.manifest.parent, request, Progress(_console(sys.stderr)))
+        assert evidence.audit
+        results.print(audit_table(evidence, evidence.audit))
+        results.print(
+            f"{outcome.reason}: {outcome.message}\n\nThe model card is {arguments.card / PAGE}", soft_wrap=True
+        )
+    except (Exception, KeyboardInterrupt) as error:
+        return _failed(error)
+    return outcome
+
+
+def _failed(error: BaseException) -> Outcome:
+    outcome = _failure(error)
+    print(f"{outcome.reason}: {outcome.message}", file=sys.stderr)
     return outcome
 
 
@@ -55,7 +80,7 @@ def _failure(error: BaseException) -> Outcome:
         return error.outcome
     if isinstance(error, KeyboardInterrupt):
         return Outcome.ended(Reason.INTERRUPTED, "The run was stopped before it ended; run it again.")
-    traceback.print_exception(error)
+    traceback.print_tb(error.__traceback__)  # without the error's own text, in which a library may quote rows
     return Outcome.ended(Reason.INTERNAL_ERROR, f"Unexpected {type(error).__name__}; the trainer's log has more.")
 
 
@@ -67,12 +92,24 @@ def _console(stream: TextIO) -> Console:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fairautoml", description="Train, audit and register a fair model.")
     parser.add_argument("--version", action="version", version=version("fair-automl-operator"))
-    run = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
-        "run",
-        help="run a FairAutoMLJob without a cluster",
-        epilog="Exit codes: 0 registered or unchanged; 2 the spec or data must change; 3 no model passed; 1 try again.",
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    codes = "2 the spec or data must change; 3 no model passed; 1 try again."
+    run = commands.add_parser(
+        "run", help="run a FairAutoMLJob without a cluster", epilog=f"Exit codes: 0 registered or unchanged; {codes}"
     )
-    run.add_argument("manifest", type=Path, help="a YAML or JSON file that holds one FairAutoMLJob")
-    run.add_argument("--json", action="store_true", help="print the status as JSON, and nothing else, on stdout")
-    run.add_argument("--outcome-file", type=Path, help="also write the status here, in at most 4,096 bytes")
+    audit = commands.add_parser(
+        "audit", help="judge any MLflow pyfunc model on a manifest's data", epilog=f"Exit codes: 0 it passed; {codes}"
+    )
+    audit.add_argument("model_uri", help="such as models:/NAME@champion, or a folder. Loading a model runs its code")
+    audit.add_argument(
+        "--card", type=Path, default=Path(), metavar="FOLDER", help="where the card goes; by default here"
+    )
+    audit.add_argument(
+        "--all-rows", action="store_true", help="for our own models: it was trained on none of these rows"
+    )
+    for each, command in ((run, _run), (audit, _audit)):
+        each.set_defaults(command=command)
+        each.add_argument("manifest", type=Path, help="a YAML or JSON file that holds one FairAutoMLJob")
+        each.add_argument("--json", action="store_true", help="print the status as JSON, and nothing else, on stdout")
+        each.add_argument("--outcome-file", type=Path, help="also write the status here, in at most 4,096 bytes")
     return parser

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .samples import Sample, Target
+from .samples import Sample, Target, mean_and_error
 
 RARE_LABEL_SHARE = 0.15
 
@@ -57,11 +57,12 @@ class Loss:
         )
 
     def _beats_constant(self, sample: Sample, decisions: np.ndarray) -> bool:
-        gains = self.terms(sample.y, self.best_constant(sample.y)) - self.terms(sample.y, decisions)
-        deviations = gains - gains.mean()
-        if sample.people is not None:
-            deviations = np.bincount(sample.people, deviations)
-        return bool(gains.sum() > 2 * np.sqrt((deviations**2).sum()))
+        return self.clearly_beats(sample, decisions, self.best_constant(sample.y))
+
+    def clearly_beats(self, sample: Sample, decisions: np.ndarray, rivals: np.ndarray) -> bool:
+        """By two paired standard errors."""
+        gain, error = mean_and_error(self.terms(sample.y, rivals) - self.terms(sample.y, decisions), sample.people)
+        return gain > 2 * error
 
 
 def automatic_loss(target: Target, y: np.ndarray) -> str:

@@ -5,18 +5,22 @@ from pathlib import Path
 
 import mlflow
 
+from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob
-from fairautoml_api.status import ModelRef, Outcome, Reason
+from fairautoml_api.status import Outcome
 
 from .audit import Predict, gather_evidence
-from .audit.evidence import Evidence
-from .audit.gate import describe, outcome_of, refusal
+from .audit.evidence import Audit, Evidence
+from .card.build import card_of_search
+from .card.schema import Decision
 from .prepare import Prepared, prepare
 from .progress import Progress
 from .read import read_table
+from .read.parts import Part
 from .register import tags
 from .register.key import run_key
 from .register.packaging import log_model
+from .register.publish import Publisher
 from .register.runs import Runs
 from .register.server import Server
 from .register.versions import Versions
@@ -29,6 +33,7 @@ class Report:
     outcome: Outcome
     evidence: Evidence
     tracking_uri: str
+    card_link: str
 
 
 def run(job: FairAutoMLJob, base: Path, progress: Progress) -> Report:
@@ -47,16 +52,18 @@ def run(job: FairAutoMLJob, base: Path, progress: Progress) -> Report:
         run_id = next((version.run_id for version in versions.with_key(key)), None) or runs.earliest_with(key)
         if run_id is None:
             with runs.started(identity, table.parts) as run_id:
-                _search_and_audit(job, prepared, runs, run_id, progress)
+                _search_and_audit(job, table.parts, prepared, runs, run_id, progress)
         else:
             progress.step("These inputs have been searched before; a new rerunToken would search them again")
 
-        outcome, evidence = _gate_and_register(job, runs, versions, run_id, identity)
-        return Report(outcome, evidence, server.shown)
+        outcome, evidence = Publisher(job, prepared, runs, versions, identity).publish(run_id)
+        return Report(outcome, evidence, server.shown, runs.card_link(outcome.run_id or run_id))
 
 
-def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id: str, progress: Progress) -> None:
-    progress.step(f"Searching for {job.spec.search.budget} on {len(prepared.problem.train):,} training rows")
+def _search_and_audit(
+    job: FairAutoMLJob, parts: list[Part], prepared: Prepared, runs: Runs, run_id: str, progress: Progress
+) -> None:
+    progress.step(f"Searching for up to {job.spec.search.budget} on {len(prepared.problem.train):,} training rows")
     with progress.searching() as observe:
         findings = search(prepared.problem, job.spec.search, observe)
     runs.log_trials(run_id, findings, job.spec.fairness.constraint_names())
@@ -65,42 +72,22 @@ def _search_and_audit(job: FairAutoMLJob, prepared: Prepared, runs: Runs, run_id
     def save_and_load(model: FairModel) -> Predict:
         nonlocal model_uri
         progress.step(f"Auditing the chosen model on {len(prepared.audit):,} unseen rows")
-        model_uri = log_model(model)
+        facts = {tags.SPLIT_SCHEME: prepared.split.scheme, tags.FINGERPRINT: prepared.fingerprint}
+        model_uri = log_model(model, facts | {tags.LOSS_NAME: prepared.problem.loss.name})
         return mlflow.pyfunc.load_model(model_uri).predict
 
-    evidence = gather_evidence(prepared, findings, save_and_load)
+    def log_card(audit: Audit | None, decision: Decision | None) -> None:
+        card = card_of_search(job, parts, prepared, findings, audit)
+        card.decision, card.lineage.run_id, card.lineage.model_uri = decision, run_id, model_uri
+        runs.log_card(run_id, card)
+
+    try:
+        evidence = gather_evidence(prepared, findings, save_and_load)
+    except JobError as error:
+        if findings.history.pick() is None:  # no trial ended, or all failed: the card shows where the time went
+            minimum = job.spec.fairness.minimum_verdict
+            log_card(None, Decision(passed=False, reason=error.reason, message=error.message, minimum_verdict=minimum))
+        raise
     evidence.model_uri = model_uri
+    log_card(evidence.audit, None)
     runs.log_evidence(run_id, evidence)
-
-
-def _gate_and_register(
-    job: FairAutoMLJob, runs: Runs, versions: Versions, run_id: str, identity: dict[str, str]
-) -> tuple[Outcome, Evidence]:
-    """Runs every time, stored search or not, so that reverting a manifest brings its model back."""
-    evidence, name, number = runs.evidence(run_id), job.model_name, None
-    if refused := refusal(evidence, job.spec.fairness.minimum_verdict):
-        reason, message = refused
-        for version in filter(versions.holds_alias, versions.with_key(identity[tags.KEY])):
-            # Something may be serving it, so the alias is not ours to take away.
-            message += (
-                f" It was registered earlier as version {version.version}, and is still @{job.spec.registry.alias}."
-            )
-    else:
-        assert evidence.audit
-        assert evidence.model_uri
-        finding = f"{evidence.audit.verdict}: {describe(evidence.audit.worst)}."
-        reason, version = Reason.UNCHANGED, next(iter(versions.with_key(identity[tags.KEY])), None)
-        if version is None:
-            results = tags.result_tags(evidence, evidence.audit, runs.verdicts_on(evidence.data.fingerprint))
-            reason, version = Reason.REGISTERED, versions.add(evidence.model_uri, run_id, identity | results, finding)
-        if version.run_id != run_id:  # another attempt with the same key got there first
-            return _gate_and_register(job, runs, versions, version.run_id, identity)
-        number = str(version.version)
-        versions.point_alias_at(number)
-        state = "is now" if reason == Reason.REGISTERED else "has these inputs already, and is"
-        message = f"Version {number} of {name} {state} @{job.spec.registry.alias}; {finding}"
-    outcome = outcome_of(evidence, reason, message)
-    outcome.run_id = run_id
-    if evidence.model_uri:
-        outcome.model = ModelRef(uri=evidence.model_uri, name=name, version=number)
-    return outcome, evidence

@@ -50,3 +50,11 @@ def joined(first: Sample, second: Sample) -> Sample:
         people = np.concatenate([first.people, second.people + first.people.max() + 1])
     groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
     return Sample(np.concatenate([first.x, second.x]), np.concatenate([first.y, second.y]), groups, people)
+
+
+def mean_and_error(values: np.ndarray, people: np.ndarray | None) -> tuple[float, float]:
+    """The mean of one value per row, and its standard error, for which one person's rows count together."""
+    deviations = values - values.mean()
+    if people is not None:
+        deviations = np.bincount(people, deviations)
+    return float(values.mean()), float(np.sqrt((deviations**2).sum()) / len(values))

@@ -17,7 +17,7 @@ from .wording import figure
 def print_summary(report: Report, alias: str, console: Console) -> None:
     outcome, evidence = report.outcome, report.evidence
     if evidence.audit:
-        console.print(_audit_table(evidence, evidence.audit))
+        console.print(audit_table(evidence, evidence.audit))
     spend, trials, data = evidence.spend, evidence.trials, evidence.data
     lines = [
         f"Rows   {data.train_rows:,} training, {data.validation_rows:,} validation, {data.audit_rows:,} audit;"
@@ -28,9 +28,10 @@ def print_summary(report: Report, alias: str, console: Console) -> None:
         f"{outcome.reason}: {outcome.message}",
         "",
         f"Open the MLflow UI:\n  {_ui_command(report.tracking_uri)}",
+        f"The model card is among the run's artifacts:\n  {_ui_address(report.tracking_uri)}/{report.card_link}",
     ]
     if model := outcome.model:
-        uri = f"models:/{model.name}@{alias}" if model.version else model.uri
+        uri = f"models:/{model.name}@{alias}" if model.holds_alias else model.uri
         lines += [
             f"Load the model, in {sys.executable}:",
             f"  import mlflow; mlflow.set_tracking_uri({report.tracking_uri!r})",
@@ -39,7 +40,7 @@ def print_summary(report: Report, alias: str, console: Console) -> None:
     console.print("\n".join(lines), soft_wrap=True)
 
 
-def _audit_table(evidence: Evidence, audit: Audit) -> Table:
+def audit_table(evidence: Evidence, audit: Audit) -> Table:
     table = Table("On the audit rows", "Value", "95% interval", "Limit", "Verdict", box=box.SIMPLE_HEAD)
     table.add_row(f"{evidence.loss_name}, this model", figure(audit.loss))
     if audit.unconstrained_loss is not None:
@@ -61,6 +62,10 @@ def _audit_table(evidence: Evidence, audit: Audit) -> Table:
 
 def _interval(lower: float | None, upper: float | None) -> str:
     return "" if lower is None or upper is None else f"{figure(lower)} to {figure(upper)}"
+
+
+def _ui_address(tracking_uri: str) -> str:
+    return tracking_uri.rstrip("/") if tracking_uri.startswith("http") else "http://127.0.0.1:5000"
 
 
 def _ui_command(tracking_uri: str) -> str:

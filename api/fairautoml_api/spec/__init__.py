@@ -2,6 +2,7 @@
 
 from .data import DataSpec, S3Spec, SplitSpec
 from .fairness import ConstraintSpec, FairnessSpec, GroupingSpec
+from .governance import GovernanceSpec
 from .job import JobSpec, Task
 from .placement import PodSpec, RegistrySpec
 from .search import SearchSpec
@@ -10,6 +11,7 @@ __all__ = [
     "ConstraintSpec",
     "DataSpec",
     "FairnessSpec",
+    "GovernanceSpec",
     "GroupingSpec",
     "JobSpec",
     "PodSpec",

@@ -63,7 +63,7 @@ class MergeSpec(SpecModel):
 
 class GroupingSpec(SpecModel):
     attribute: Text
-    """The column, as a constraint names it."""
+    """The column, as a constraint or reportedAttributes names it."""
     bins: Annotated[list[float], Field(min_length=1, max_length=64)] | None = None
     """Rising cut points for a numeric attribute: [25, 60] gives "under 25", "25 to under 60" and "60 and over"."""
     merge: Annotated[list[MergeSpec], Field(min_length=1, max_length=64)] | None = None
@@ -96,6 +96,8 @@ class GroupingSpec(SpecModel):
 class FairnessSpec(SpecModel):
     constraints: Annotated[list[ConstraintSpec], Field(min_length=1, max_length=16)]
     """The limits that the model must meet, all at once."""
+    reported_attributes: Annotated[list[Text], Field(max_length=16)] = []
+    """Further columns whose groups the model card reports, under no limit. No attribute is a feature."""
     groups: Annotated[list[GroupingSpec], Field(max_length=16)] = []
     """Bins or merged groups for attributes whose raw values should not be the groups."""
     minimum_verdict: Literal["Passed", "Confirmed", "Inconclusive"] = "Passed"
@@ -118,16 +120,18 @@ class FairnessSpec(SpecModel):
         ),
         Rule(
             "groups",
-            "each entry must be the only one for its attribute, and a constraint must name that attribute",
+            "each entry must be the only one for its attribute, and a constraint or reportedAttributes must name it",
             "!has(self.groups) || self.groups.all(g, self.groups.exists_one(h, g.attribute == h.attribute)"
-            " && self.constraints.exists(c, g.attribute in c.attributes))",
+            " && (self.constraints.exists(c, g.attribute in c.attributes)"
+            " || has(self.reportedAttributes) && g.attribute in self.reportedAttributes))",
             lambda f: len({g.attribute for g in f.groups} & set(f.attributes)) == len(f.groups),
         ),
     )
 
     @property
     def attributes(self) -> list[str]:
-        return list(dict.fromkeys(name for constraint in self.constraints for name in constraint.attributes))
+        constrained = (name for constraint in self.constraints for name in constraint.attributes)
+        return list(dict.fromkeys([*constrained, *self.reported_attributes]))
 
     def constraint_names(self) -> list[str]:
         """Each constraint's own name, or one made for it that no other has."""

@@ -5,6 +5,7 @@ from typing import Literal
 from ..base import IntOrString, Rule, SpecModel, is_extension
 from .data import DataSpec
 from .fairness import RATE_METRICS, FairnessSpec
+from .governance import GovernanceSpec
 from .placement import PodSpec, RegistrySpec
 from .search import SearchSpec
 
@@ -41,7 +42,13 @@ _TASK_RULES = (
         "fairness.constraints",
         "the target cannot be an attribute",
         f"{_CONSTRAINTS}.all(c, !(self.data.target in c.attributes))",
-        lambda s: s.data.target not in s.fairness.attributes,
+        lambda s: all(s.data.target not in c.attributes for c in s.fairness.constraints),
+    ),
+    Rule(
+        "fairness.reportedAttributes",
+        "the target cannot be an attribute",
+        "!has(self.fairness.reportedAttributes) || !(self.data.target in self.fairness.reportedAttributes)",
+        lambda s: s.data.target not in s.fairness.reported_attributes,
     ),
 )
 
@@ -108,6 +115,8 @@ class JobSpec(SpecModel):
     """How long to search, and over what."""
     registry: RegistrySpec = RegistrySpec()
     """Where in MLflow the model goes."""
+    governance: GovernanceSpec = GovernanceSpec()
+    """Shown on the model card. An edit updates the card, and starts no new search."""
     pod: PodSpec = PodSpec()
     """The trainer's pod. Ignored outside a cluster."""
     rerun_token: IntOrString | None = None

@@ -284,6 +284,22 @@ spec:
                     maxItems: 16
                     minItems: 1
                     type: array
+                  reportedAttributes:
+                    description: Further columns whose groups the model card reports, under no limit. No attribute is a feature.
+                    items:
+                      allOf:
+                      - anyOf:
+                        - enum:
+                          - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                        - not:
+                            enum:
+                            - true
+                            - false
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    type: array
                   groups:
                     description: Bins or merged groups for attributes whose raw values should not be the groups.
                     items:
@@ -297,7 +313,7 @@ spec:
                                 enum:
                                 - true
                                 - false
-                          description: The column, as a constraint names it.
+                          description: The column, as a constraint or reportedAttributes names it.
                           maxLength: 253
                           minLength: 1
                           type: string
@@ -404,8 +420,8 @@ spec:
                   message: names must differ
                   rule: self.constraints.all(a, !has(a.name) || self.constraints.exists_one(b, has(b.name) && a.name == b.name))
                 - fieldPath: .groups
-                  message: each entry must be the only one for its attribute, and a constraint must name that attribute
-                  rule: '!has(self.groups) || self.groups.all(g, self.groups.exists_one(h, g.attribute == h.attribute) && self.constraints.exists(c, g.attribute in c.attributes))'
+                  message: each entry must be the only one for its attribute, and a constraint or reportedAttributes must name it
+                  rule: '!has(self.groups) || self.groups.all(g, self.groups.exists_one(h, g.attribute == h.attribute) && (self.constraints.exists(c, g.attribute in c.attributes) || has(self.reportedAttributes) && g.attribute in self.reportedAttributes))'
                 description: What the model must meet on rows that it has never seen.
               search:
                 properties:
@@ -524,6 +540,33 @@ spec:
                   message: 'must not hold credentials: put them in the Secret that registry.secretName names'
                   rule: "!has(self.trackingUri) || !self.trackingUri.matches('://[^/]*@')"
                 description: Where in MLflow the model goes.
+              governance:
+                properties:
+                  owner:
+                    allOf:
+                    - anyOf:
+                      - enum:
+                        - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                      - not:
+                          enum:
+                          - true
+                          - false
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: The team or person who answers for the model.
+                  intendedUse:
+                    maxLength: 4000
+                    minLength: 1
+                    type: string
+                    description: Which decisions the model is for, and about whom.
+                  limits:
+                    maxLength: 4000
+                    minLength: 1
+                    type: string
+                    description: What it must not be used for, and what is known to be wrong with it or its data.
+                type: object
+                description: Shown on the model card. An edit updates the card, and starts no new search.
               pod:
                 properties:
                   resources:
@@ -591,6 +634,9 @@ spec:
             - fieldPath: .fairness.constraints
               message: the target cannot be an attribute
               rule: self.fairness.constraints.all(c, !(self.data.target in c.attributes))
+            - fieldPath: .fairness.reportedAttributes
+              message: the target cannot be an attribute
+              rule: '!has(self.fairness.reportedAttributes) || !(self.data.target in self.fairness.reportedAttributes)'
             - fieldPath: .search.mitigation
               message: 'this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow, or use Lagrangian'
               rule: "!(self.?search.?mitigation.orValue('Auto') in ['GroupThresholds', 'DisparateImpactRepair']) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'"
@@ -646,6 +692,9 @@ spec:
                   version:
                     type: string
                     description: The version, if the model was registered.
+                  holdsAlias:
+                    type: boolean
+                    description: Whether the job's alias points at that version. It does not if its holder is clearly better.
                 required:
                 - uri
                 - name
@@ -701,6 +750,41 @@ spec:
                   type: object
                 type: array
                 description: Each constraint, measured on the audit rows.
+              holders:
+                items:
+                  properties:
+                    alias:
+                      description: The job's alias, or champion.
+                      type: string
+                    version:
+                      description: The version that held it when this run ended.
+                      type: string
+                    notComparable:
+                      type: string
+                      description: Why it could not be judged on this run's audit rows. It then has no figures.
+                    loss:
+                      type: number
+                      description: Its loss on this run's audit rows.
+                    verdict:
+                      enum:
+                      - Confirmed
+                      - Passed
+                      - Inconclusive
+                      - Failed
+                      type: string
+                      description: Its verdict on them, under this spec's constraints.
+                    passes:
+                      type: boolean
+                      description: Whether it would be registered today.
+                    replaced:
+                      description: 'Whether this run moved the alias away from it. Default: false.'
+                      type: boolean
+                  required:
+                  - alias
+                  - version
+                  type: object
+                type: array
+                description: The earlier versions that held the job's alias and champion, judged on the same rows.
               trials:
                 properties:
                   search:

@@ -9,33 +9,24 @@ import pandas as pd
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Reason
 
-from ..fairness.constraint import comparison_count
 from ..prepare import Prepared
 from ..search.history import Trial
 from ..search.loop import Findings
 from ..serving.model import FairModel
 from ..wording import figure
 from .evidence import Audit, DataFacts, Evidence
-from .groups import caveats, group_results
+from .judging import decisions_of, judge
 
-Predict = Callable[[pd.DataFrame], np.ndarray]
+Predict = Callable[[pd.DataFrame], object]
 
 
 def gather_evidence(prepared: Prepared, findings: Findings, save_and_load: Callable[[FairModel], Predict]) -> Evidence:
     """`save_and_load` must store the model and load it back as a user would: that copy is the one audited."""
-    history, split = findings.history, prepared.split
+    history = findings.history
     if (pick := history.pick()) is None:
         _refuse_failed_search(history.trials)
     return Evidence(
-        data=DataFacts(
-            fingerprint=prepared.fingerprint,
-            split_scheme=split.scheme,
-            train_rows=len(split.train),
-            validation_rows=len(split.validation),
-            audit_rows=len(split.audit),
-            blank_targets=prepared.blank_targets,
-            duplicate_share=split.duplicate_share,
-        ),
+        data=data_facts(prepared),
         loss_name=prepared.problem.loss.name,
         trials=history.counts(),
         spend=history.spend(),
@@ -47,28 +38,32 @@ def gather_evidence(prepared: Prepared, findings: Findings, save_and_load: Calla
     )
 
 
+def data_facts(prepared: Prepared) -> DataFacts:
+    split = prepared.split
+    return DataFacts(
+        fingerprint=prepared.fingerprint,
+        split_scheme=split.scheme,
+        train_rows=len(split.train),
+        validation_rows=len(split.validation),
+        audit_rows=len(split.audit),
+        blank_targets=prepared.blank_targets,
+        duplicate_share=split.duplicate_share,
+    )
+
+
 def _audit(prepared: Prepared, findings: Findings, pick: Trial, save_and_load: Callable[[FairModel], Predict]) -> Audit:
-    sample, loss, constraints = prepared.audit, prepared.problem.loss, prepared.problem.constraints
+    sample, loss = prepared.audit, prepared.problem.loss
     predictor, plain = findings.predictors[pick], findings.history.best_plain()
     answers = save_and_load(prepared.model(predictor))(prepared.audit_frame)
-    decisions = pd.Index(loss.target.labels).get_indexer(answers) if loss.target.classes else np.asarray(answers)
+    decisions = decisions_of(answers, loss.target, len(sample))
     if not np.allclose(decisions, predictor.predict(sample.rows), rtol=1e-6, atol=0):
         raise JobError(Reason.INTERNAL_ERROR, "The saved model answers differently from the one that was validated.")
-    return Audit(
-        loss=loss(sample.y, decisions),
-        constant_loss=loss(sample.y, loss.best_constant(sample.y)),
-        unconstrained_loss=loss(sample.y, findings.predictors[plain].predict(sample.rows)) if plain else None,
-        constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
-        groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
-        notes=[
-            *(note for constraint in constraints for note in caveats(constraint, sample, decisions)),
-            *_sample_notes(pick, plain),
-        ],
-        learner=pick.proposal.learner,
-        mitigation=pick.proposal.mitigation,
-        lottery=predictor.is_lottery,
-        reads_attributes=predictor.reads_groups,
-    )
+    audit = judge(prepared.unseen, decisions)
+    audit.unconstrained_loss = loss(sample.y, findings.predictors[plain].predict(sample.rows)) if plain else None
+    audit.notes += _sample_notes(pick, plain)
+    audit.learner, audit.mitigation = pick.proposal.learner, pick.proposal.mitigation
+    audit.lottery, audit.reads_attributes = predictor.is_lottery, predictor.reads_groups
+    return audit
 
 
 def _sample_notes(pick: Trial, plain: Trial | None) -> Iterator[str]:

@@ -24,10 +24,11 @@ class Audit(StatusModel):
     constraints: list[ConstraintResult]
     groups: list[GroupResult]
     notes: list[str]
-    learner: str
+    learner: str | None = None
+    """Absent, with `lottery`, for a model that was made elsewhere."""
     mitigation: str | None = None
-    lottery: bool
-    reads_attributes: bool
+    lottery: bool | None = None
+    reads_attributes: bool = False
 
     @property
     def worst(self) -> ConstraintResult:
@@ -52,9 +53,9 @@ class Evidence(StatusModel):
     format_version: Literal[1] = 1
     data: DataFacts
     loss_name: str
-    trials: Trials
-    spend: Spend
-    search_seconds: float
+    trials: Trials = Trials()
+    spend: Spend = Spend()
+    search_seconds: float = 0
     cross_validated: bool = False
     went_stale: bool = False
     """Whether the search stopped before its budget, as nothing had improved for long."""

@@ -3,7 +3,7 @@
 from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, Verdict
 
 from ..wording import figure
-from .evidence import Evidence
+from .evidence import Audit, Evidence
 
 _RECONSIDER = "check that the features can predict the target, or raise search.budget"
 
@@ -17,6 +17,10 @@ def refusal(evidence: Evidence, minimum: Verdict) -> tuple[Reason, str] | None:
         )
     if audit is None:
         return Reason.NO_USEFUL_MODEL, f"None of {trials} trials beat giving everyone the same answer; {_RECONSIDER}."
+    return shortcoming(audit, minimum)
+
+
+def shortcoming(audit: Audit, minimum: Verdict) -> tuple[Reason, str] | None:
     if audit.loss >= audit.constant_loss:
         return Reason.NO_USEFUL_MODEL, (
             f"On the audit rows the model's loss of {figure(audit.loss)} does not beat the"
@@ -43,14 +47,14 @@ def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     if audit := evidence.audit:
         stop = f"The search stopped after {evidence.search_seconds:.0f} s, as nothing had improved for long."
         outcome.message = " ".join([message, *audit.notes, *([stop] if evidence.went_stale else [])])
-        outcome.verdict, outcome.loss = audit.verdict, _short(audit.loss)
-        outcome.unconstrained_loss = audit.unconstrained_loss and _short(audit.unconstrained_loss)
+        outcome.verdict, outcome.loss = audit.verdict, short(audit.loss)
+        outcome.unconstrained_loss = audit.unconstrained_loss and short(audit.unconstrained_loss)
         outcome.constraints = [
-            result.model_copy(update={name: _short(getattr(result, name)) for name in ("value", "lower", "upper")})
+            result.model_copy(update={name: short(getattr(result, name)) for name in ("value", "lower", "upper")})
             for result in audit.constraints
         ]
     return outcome
 
 
-def _short(number: float) -> float:
+def short(number: float) -> float:
     return float(f"{number:.6g}")

@@ -127,6 +127,12 @@ def limit_of(spec: ConstraintSpec) -> Limit:
     return next(kind(bound) for kind, bound in given if bound is not None)
 
 
+def ratio_bounds(two_groups: Estimates) -> tuple[float, float | None]:
+    """The 95% interval of the first mean over the second. It has no upper end if the second may be 0."""
+    lower, inverse_of_upper = map(float, _ratio_floors(two_groups, TAIL))
+    return lower, 1 / inverse_of_upper if inverse_of_upper else None
+
+
 def _pair_count(estimates: Estimates) -> int:
     return len(estimates.means) * (len(estimates.means) - 1) // 2
 

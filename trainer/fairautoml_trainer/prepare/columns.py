@@ -25,6 +25,7 @@ _FORMATTED_NUMBER = re.compile(rf"[-+(\u2212]?[$€£]? ?-?{_DIGITS} ?[$€£%]?
 
 def check_columns(table: pd.DataFrame, spec: JobSpec) -> None:
     named = [("data.target", spec.data.target), ("data.idColumn", spec.data.id_column)]
+    named += [("fairness.reportedAttributes", name) for name in spec.fairness.reported_attributes]
     named += [("fairness.constraints[].attributes", name) for name in spec.fairness.attributes]
     named += [("data.exclude", name) for name in spec.data.exclude]
     for field, name in named:

@@ -1,5 +1,6 @@
 """Forms each constraint's groups, and refuses those that cannot be compared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,6 @@ from ..samples import Sample
 from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
 from ..serving.values import numbers, spell, spellings
 from ..wording import listing
-from .split import Split
 
 BLANK = "(blank)"
 MIN_AUDIT_ROWS = 30
@@ -34,7 +34,7 @@ class Grouping:
 
 
 def form_groups(frame: pd.DataFrame, spec: ConstraintSpec, fairness: FairnessSpec) -> Grouping:
-    attributes = [_attribute(frame[name], fairness) for name in spec.attributes]
+    attributes = [attribute_of(frame[name], fairness) for name in spec.attributes]
     codes, keys = intersect(attributes, frame)
     listed = [spell(name) for name in spec.unconstrained_groups]
     _refuse_ambiguous_exemptions(listed, spec.attributes, keys)
@@ -68,7 +68,7 @@ def _refuse_ambiguous_exemptions(listed: list[str], attributes: list[str], keys:
             raise JobError(Reason.INVALID_SPEC, f"{message}; say which, as in {f'{holders[-1]}={value}'!r}.")
 
 
-def _attribute(column: pd.Series, fairness: FairnessSpec) -> Attribute:
+def attribute_of(column: pd.Series, fairness: FairnessSpec) -> Attribute:
     name = column.name
     grouping = next((grouping for grouping in fairness.groups if grouping.attribute == name), None)
     if grouping is None:
@@ -113,7 +113,9 @@ def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: L
     ]
 
 
-def check_group_sizes(constraints: list[Constraint], everyone: Sample, split: Split, audit_share: float) -> None:
+def check_group_sizes(
+    constraints: list[Constraint], everyone: Sample, sets: Sequence[np.ndarray], audit_share: float
+) -> None:
     unit = "rows" if everyone.people is None else "people"
     for constraint in constraints:
         count = constraint.constrained
@@ -121,7 +123,7 @@ def check_group_sizes(constraints: list[Constraint], everyone: Sample, split: Sp
             cells = constraint.cells(everyone, comparison)
             once_each = cells if everyone.people is None else np.unique([everyone.people, cells], axis=1)[1]
             expected = np.bincount(once_each, minlength=count)[:count] * audit_share
-            in_each_set = [np.bincount(cells[rows], minlength=count)[:count] for rows in split.sets]
+            in_each_set = [np.bincount(cells[rows], minlength=count)[:count] for rows in sets]
             if (expected < MIN_AUDIT_ROWS).any():
                 small = np.flatnonzero(expected < MIN_AUDIT_ROWS)
                 fault = f"as few as {int(expected.min())} audit {unit} to expect, where {MIN_AUDIT_ROWS} are needed,"

@@ -18,6 +18,7 @@ from ..fairness.limits import MaxLoss
 from ..learners.base import Recipe
 from ..learners.xgboost import XGBoost
 from ..problem import Problem
+from ..samples import Sample
 from .margins import with_margins
 
 _PILOT = {"n_estimators": 30, "max_leaves": 16, "learning_rate": 0.25}
@@ -27,8 +28,8 @@ _DRAWS = 1000
 
 def resolve_aims(problem: Problem, spec: JobSpec) -> Problem:
     expected = expected_audit(problem, spec.data.split.audit / spec.data.split.validation)
-    if spec.fairness.minimum_verdict != "Inconclusive":
-        _check_measurable(problem, expected, spec)
+    rows = (len(problem.train) + len(problem.validation)) / (1 - spec.data.split.audit)
+    check_measurable(problem.constraints, expected, spec.fairness.minimum_verdict, rows)
     return problem if spec.fairness.margin == "None" else with_margins(problem, expected, spec)
 
 
@@ -36,7 +37,15 @@ def expected_audit(problem: Problem, audit_per_validation_row: float) -> list[li
     """For each constraint and comparison, what the audit would expect of a model like the pilot, but with no gap."""
     sample = problem.train.take(np.arange(min(len(problem.train), _PILOT_ROWS)))
     pilot = Recipe(XGBoost(), _PILOT, replace(problem, train=sample), seed=0).fit_plain()
-    decisions = pilot.predict(problem.validation.rows)
+    return without_a_gap(
+        problem.constraints, problem.validation, pilot.predict(problem.validation.rows), audit_per_validation_row
+    )
+
+
+def without_a_gap(
+    constraints: list[Constraint], sample: Sample, decisions: np.ndarray, scale: float
+) -> list[list[Estimates]]:
+    """The estimates of a model like this one but with no gap, on `scale` times as many rows."""
 
     def at_audit(constraint: Constraint, seen: Estimates) -> Estimates:
         means = seen.means
@@ -44,9 +53,9 @@ def expected_audit(problem: Problem, audit_per_validation_row: float) -> list[li
             means = np.full_like(means, np.average(means, weights=seen.sizes))
         if seen.spreads is None:
             means = np.clip(means, 0.01, 0.99)  # a pilot that always agrees must not promise a noiseless audit
-        return Estimates(means, seen.sizes * audit_per_validation_row, seen.spreads)
+        return Estimates(means, seen.sizes * scale, seen.spreads)
 
-    return [[at_audit(c, seen) for seen in c.estimates(problem.validation, decisions)] for c in problem.constraints]
+    return [[at_audit(c, seen) for seen in c.estimates(sample, decisions)] for c in constraints]
 
 
 def unfairness_without_a_gap(
@@ -66,10 +75,12 @@ def unfairness_without_a_gap(
     return np.array([max(map(audited, expected)) for _ in range(_DRAWS)])
 
 
-def _check_measurable(problem: Problem, expected: list[list[Estimates]], spec: JobSpec) -> None:
+def check_measurable(constraints: list[Constraint], expected: list[list[Estimates]], verdict: str, rows: float) -> None:
+    if verdict == "Inconclusive":
+        return
     # A cap on loss is about accuracy, which noise alone cannot put out of reach.
-    gaps = [constraint for constraint in problem.constraints if not isinstance(constraint.limit, MaxLoss)]
-    verdict, comparisons = spec.fairness.minimum_verdict, comparison_count(problem.constraints)
+    gaps = [constraint for constraint in constraints if not isinstance(constraint.limit, MaxLoss)]
+    comparisons = comparison_count(constraints)
     draws = [unfairness_without_a_gap(c, expected[c.index], verdict == "Confirmed", comparisons) for c in gaps]
     chances = [np.mean(drawn <= c.limit.room) for c, drawn in zip(gaps, draws, strict=True)]
     if math.prod(chances) >= 0.5:
@@ -78,7 +89,6 @@ def _check_measurable(problem: Problem, expected: list[list[Estimates]], spec: J
     limit = gaps[worst].limit
     # A little over an even chance, so that following the advice does not end here again.
     room = float(np.quantile(draws[worst], 0.55 ** (1 / len(gaps))))
-    rows = (len(problem.train) + len(problem.validation)) / (1 - spec.data.split.audit)
     rows_needed = math.ceil(rows * (room / limit.room) ** 2 / 100) * 100
     raise JobError(
         Reason.LIMIT_NOT_MEASURABLE,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import Any
 
 from fairautoml_api.resource import FairAutoMLJob
 
@@ -10,6 +11,18 @@ ALGORITHM_VERSION = 2
 
 
 def run_key(job: FairAutoMLJob, fingerprint: str) -> str:
+    return _digest([ALGORITHM_VERSION, job.metadata.namespace, job.model_name, _settings(job), fingerprint])
+
+
+def settings_key(job: FairAutoMLJob) -> str:
+    """Equal for retrainings of one recipe, wherever their data lies."""
+    settings = _settings(job)
+    del settings["data"]["uri"]
+    settings.pop("rerunToken", None)
+    return _digest(settings)
+
+
+def _settings(job: FairAutoMLJob) -> dict[str, Any]:
     # Defaults are left out, so that a new field changes no existing key.
     settings = job.spec.model_dump(
         mode="json",
@@ -20,9 +33,13 @@ def run_key(job: FairAutoMLJob, fingerprint: str) -> str:
             "fairness": {"minimum_verdict"},
             "search": {"parallelism"},
             "registry": True,
+            "governance": True,
             "pod": True,
         },
     )
     settings.setdefault("search", {})
-    inputs = [ALGORITHM_VERSION, job.metadata.namespace, job.model_name, settings, fingerprint]
+    return settings
+
+
+def _digest(inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]

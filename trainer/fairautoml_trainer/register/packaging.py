@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+import pandas as pd
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from .. import serving
 from ..serving import storage
+from ..serving.features import CategoryFeature
+from ..serving.groups import Attribute
 from ..serving.model import FairModel
 
 
-def log_model(model: FairModel) -> str:
+def log_model(model: FairModel, metadata: dict[str, str]) -> str:
     """Adds the model to the active run, and returns its URI."""
     sources = sorted(Path(serving.__file__).parent.glob("*.py"))
     # Named by its content, so that models from different releases can be loaded side by side.
@@ -35,6 +38,8 @@ def log_model(model: FairModel) -> str:
             data_path=str(data),
             code_paths=[str(code)],
             signature=_signature(model),
+            input_example=made_up_rows(model),
+            metadata=metadata,
             pip_requirements=[f"{name}=={version(name)}" for name in sorted(libraries)],
         ).model_uri
 
@@ -43,4 +48,23 @@ def _signature(model: FairModel) -> ModelSignature:
     # Typed inputs would refuse ordinary frames, such as whole numbers with a blank. The model coerces for itself.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.columns])
     types: dict[Any, str] = {bool: "boolean", int: "long", float: "double", str: "string"}
-    return ModelSignature(inputs, Schema([ColSpec(types[type(model.labels[0]) if model.labels else float])]))
+    outputs = Schema([ColSpec(types[type(model.labels[0]) if model.labels else float])])
+    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("score", "boolean", False)]))
+
+
+def made_up_rows(model: FairModel) -> pd.DataFrame:
+    """Two rows that are nobody's: ones and twos, and categories that the model stores anyway."""
+    columns: dict[str, list[Any]] = {}
+    for feature in model.features:
+        known = [*feature.categories, "other", "other"] if isinstance(feature, CategoryFeature) else [1.0, 2.0]
+        columns[feature.name] = known[:2]
+    if reader := model.group_reader:
+        for attribute, groups in zip(reader.attributes, zip(*reader.constrained[:2], strict=True), strict=True):
+            columns[attribute.name] = [_member_of(attribute, group) for group in groups]
+    return pd.DataFrame(columns)
+
+
+def _member_of(attribute: Attribute, group: str) -> object:
+    candidates = [attribute.bins[0] - 1, *attribute.bins] if attribute.bins else [*attribute.merged, group]
+    codes, names = attribute.groups(pd.Series(candidates))
+    return next(value for value, code in zip(candidates, codes, strict=True) if names[code] == group)

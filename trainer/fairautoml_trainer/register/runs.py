@@ -1,5 +1,7 @@
 """One MLflow run for each search: its inputs, its trials and its evidence."""
 
+import hashlib
+import json
 import math
 import tempfile
 import time
@@ -9,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
-from mlflow.entities import Metric
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
 from mlflow.exceptions import MlflowException
 
 from fairautoml_api.errors import JobError
@@ -17,13 +19,16 @@ from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Reason
 
 from ..audit.evidence import Evidence
+from ..card import page
+from ..card.schema import Card
 from ..read.parts import Part
 from ..search.history import Trial
 from ..search.loop import Findings
 from . import tags
 
 _EVIDENCE = "evidence.json"
-_EXPERIMENTS_PER_QUERY = 100
+_EXPERIMENTS_PER_QUERY = _DATASETS_PER_CALL = 100
+_LONGEST_DATASET_NAME = 500
 
 
 class Runs:
@@ -49,6 +54,8 @@ class Runs:
             objects = [{"uri": p.uri, "size": p.size, "sha256": p.sha256, "version": p.version} for p in parts]
             inputs = {"formatVersion": 1, "spec": spec.to_json_dict(), "objects": objects}
             client.log_dict(run_id, inputs, "inputs.json")
+            for start in range(0, len(parts), _DATASETS_PER_CALL):
+                client.log_inputs(run_id, list(map(_dataset, parts[start : start + _DATASETS_PER_CALL])))
             yield run_id
 
     def log_trials(self, run_id: str, findings: Findings, constraint_names: list[str]) -> None:
@@ -73,9 +80,24 @@ class Runs:
         self._client.set_tag(run_id, tags.HAS_EVIDENCE, "true")
 
     def evidence(self, run_id: str) -> Evidence:
+        return Evidence.model_validate_json(self._artifact(run_id, _EVIDENCE))
+
+    def log_card(self, run_id: str, card: Card) -> None:
+        """Until the gate has decided there is no page, only the figures for it."""
+        files = page.files(card) if card.decision else {page.DATA: card.model_dump_json(by_alias=True)}
+        for name, text in files.items():
+            self._client.log_text(run_id, text, name)
+
+    def card(self, run_id: str) -> Card:
+        return Card.model_validate_json(self._artifact(run_id, page.DATA))
+
+    def card_link(self, run_id: str) -> str:
+        """Within the MLflow UI, under whatever address the reader has for it."""
+        return f"#/experiments/{self._client.get_run(run_id).info.experiment_id}/runs/{run_id}/artifacts/{page.PAGE}"
+
+    def _artifact(self, run_id: str, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as scratch:
-            path = self._client.download_artifacts(run_id, _EVIDENCE, scratch)
-            return Evidence.model_validate_json(Path(path).read_bytes())
+            return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
 
     def verdicts_on(self, fingerprint: str) -> list[str]:
         """Of every audit of this table: under any model name, and in deleted runs and experiments too."""
@@ -103,6 +125,15 @@ class Runs:
             message = f"The MLflow experiment {name!r} was deleted; restore it, or set another registry.modelName."
             raise JobError(Reason.INVALID_SPEC, message)
         return experiment.experiment_id
+
+
+def _dataset(part: Part) -> DatasetInput:
+    kind, source = "s3" if part.uri.startswith("s3://") else "local", json.dumps({"uri": part.uri})
+    profile = json.dumps({"sha256": part.sha256, "version": part.version, "size": part.size})
+    # MLflow knows a dataset by its name and digest, and would keep the first version of equal bytes.
+    digest = hashlib.sha256(profile.encode()).hexdigest()[:32]
+    dataset = Dataset(part.uri[-_LONGEST_DATASET_NAME:], digest, kind, source, profile=profile)
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
 
 
 def describe_trial(trial: Trial, constraint_names: list[str]) -> dict[str, Any]:

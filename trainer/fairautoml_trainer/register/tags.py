@@ -1,8 +1,11 @@
 """The tags on runs, registered models and versions. docs/registry.md lists them for users."""
 
+import json
+
 from fairautoml_api.resource import FairAutoMLJob
 
-from ..audit.evidence import Audit, Evidence
+from ..card.schema import Card
+from .key import settings_key
 
 FORMAT_VERSION = "1"
 FORMAT = "fairautoml.format"
@@ -12,6 +15,12 @@ FINGERPRINT = "fairautoml.data.fingerprint"
 VERDICT = "fairautoml.verdict"
 LOSS_NAME = "fairautoml.loss_name"
 HAS_EVIDENCE = "fairautoml.has_evidence"
+SETTINGS = "fairautoml.settings"
+SPLIT_SCHEME = "fairautoml.data.split_scheme"
+TARGET = "fairautoml.data.target"
+OWNER = "fairautoml.owner"
+# The card and the run's datasets have everything in full.
+_MOST_OBJECTS, _MOST_CHARACTERS = 10, 5000
 
 
 def identity_tags(job: FairAutoMLJob, key: str, fingerprint: str) -> dict[str, str]:
@@ -21,10 +30,15 @@ def identity_tags(job: FairAutoMLJob, key: str, fingerprint: str) -> dict[str, s
         NAMESPACE: job.metadata.namespace,
         "fairautoml.resource": job.metadata.name,
         FINGERPRINT: fingerprint,
+        SETTINGS: settings_key(job),
+        TARGET: job.spec.data.target,
     }
 
 
-def result_tags(evidence: Evidence, audit: Audit, verdicts_on_this_data: list[str]) -> dict[str, str]:
+def result_tags(card: Card) -> dict[str, str]:
+    audit, decision, lineage = card.audit, card.decision, card.lineage
+    assert audit
+    assert decision
     figures: dict[str, object] = {
         "loss": audit.loss,
         "unconstrained_loss": audit.unconstrained_loss,
@@ -33,24 +47,34 @@ def result_tags(evidence: Evidence, audit: Audit, verdicts_on_this_data: list[st
         "lottery": audit.lottery,
         "attributes_in_training": audit.mitigation is not None,
         "attributes_at_prediction": audit.reads_attributes,
-        "data.split_scheme": evidence.data.split_scheme,
-        "data.audit_rows": evidence.data.audit_rows,
-        "data.duplicate_share": evidence.data.duplicate_share,
-        "data.audits": len(verdicts_on_this_data),
-        "data.failed_audits": sum(verdict in ("Inconclusive", "Failed") for verdict in verdicts_on_this_data),
+        "data.audit_rows": card.data.audit_rows,
+        "data.duplicate_share": card.data.duplicate_share,
+        "data.audits": decision.audits_on_this_data,
+        "data.failed_audits": decision.failed_audits_on_this_data,
+        "data.uri": lineage.spec["data"]["uri"],
+        "data.split_seed": lineage.spec["data"]["split"]["seed"],
+        "data.objects": len(lineage.objects),
+        "seed": lineage.spec["search"]["seed"],
+        "git_revision": lineage.git_revision,
+        "image": lineage.image,
+        "spec": json.dumps(lineage.spec, ensure_ascii=False),
     }
+    figures |= {f"library.{name}": version for name, version in lineage.libraries.items()}
+    for place, each in enumerate(lineage.objects[:_MOST_OBJECTS], 1):
+        figures |= {f"data.object.{place}.{name}": getattr(each, name) for name in ("uri", "version", "sha256")}
     for result in audit.constraints:
         for field, value in result.model_dump(exclude={"name"}).items():
             figures[f"constraint.{result.name}.{field}"] = value
         exempt = {
             group.group: None for group in audit.groups if group.constraint == result.name and not group.constrained
         }
-        figures[f"constraint.{result.name}.not_covered"] = ", ".join(exempt)[:5000] or None
+        figures[f"constraint.{result.name}.not_covered"] = ", ".join(exempt) or None
     tags = {f"fairautoml.{name}": _text(value) for name, value in figures.items() if value is not None}
-    return tags | {VERDICT: audit.verdict, LOSS_NAME: evidence.loss_name}
+    tags |= {OWNER: card.governance.owner} if card.governance.owner else {}
+    return tags | {VERDICT: audit.verdict, LOSS_NAME: card.loss_name, SPLIT_SCHEME: card.data.split_scheme}
 
 
 def _text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"{value:.6g}" if isinstance(value, float) else str(value)[:_MOST_CHARACTERS]

@@ -61,6 +61,23 @@ class Versions:
                     self._client.delete_model_version(self._name, loser.version)
         return winner
 
+    def holding(self, aliases: list[str]) -> dict[str, Any]:
+        """The version behind each of these aliases that is set."""
+        with _tolerating("RESOURCE_DOES_NOT_EXIST"):
+            numbers = self._client.get_registered_model(self._name).aliases
+            return {
+                alias: self._client.get_model_version(self._name, numbers[alias])
+                for alias in aliases
+                if alias in numbers
+            }
+        return {}
+
+    def set_tag(self, version: Any, name: str, value: str | None) -> None:
+        if value is not None:
+            self._client.set_model_version_tag(self._name, version.version, name, value)
+        elif name in version.tags:
+            self._client.delete_model_version_tag(self._name, version.version, name)
+
     def holds_alias(self, version: Any) -> bool:
         return self._job.spec.registry.alias in self._client.get_model_version(self._name, version.version).aliases
 

@@ -99,8 +99,11 @@ class History:
     def counts(self) -> Trials:
         return Trials(search=len(self.of(False)), mitigation=len(self.of(True)))
 
+    def effective(self) -> set[Trial | None]:
+        return {*record_setters(self.trials), self.pick()}
+
     def spend(self) -> Spend:
-        effective = {*record_setters(self.trials), self.pick()}
+        effective = self.effective()
         return Spend(
             search_seconds=_seconds(self.of(False)),
             effective_mitigation_seconds=_seconds(trial for trial in self.of(True) if trial in effective),

@@ -26,6 +26,9 @@ class GroupCutoffs(Predictor):
         drawn = (rows.draw()[:, None] >= self.chances.cumsum(axis=1)[group, :-1]).sum(axis=1)
         return (self.scorer.score(rows.x) > self.cutoffs[group, drawn]).astype(np.int64)
 
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        return self.scorer.score(rows.x)
+
 
 @dataclass
 class QuantileMap:
@@ -45,6 +48,9 @@ class Repaired(Predictor):
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.inner.predict(Rows(repair(self.maps, rows)))
+
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        return self.inner.score(Rows(repair(self.maps, rows)), classes)
 
 
 def repair(maps: list[QuantileMap], rows: Rows) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import storage
+# All at once: the folder that this copy of the code came from may be gone when a later model needs another part.
+from . import boosters, by_group, forest, linear, storage  # noqa: F401
 from .features import Feature, encode
 from .groups import GroupReader
 from .predictors import Predictor, Rows
@@ -26,14 +27,26 @@ class FairModel:
         attributes = self.group_reader.attributes if self.group_reader else []
         return [feature.name for feature in self.features] + [attribute.name for attribute in attributes]
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict(self, frame: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
+        """Decisions; or with `{"score": True}`, the positive label's score, or over two classes a column for each."""
         if missing := [name for name in self.columns if name not in frame.columns]:
             raise ValueError(f"The rows lack the columns {missing}.")
+        if params and params.get("score"):
+            scores = self.predictor.score(self._rows(frame), len(self.labels)) if len(frame) else np.empty(0)
+            if len(self.labels) <= 2:
+                return scores.astype(np.float64)
+            return pd.DataFrame(scores.reshape(-1, len(self.labels)), frame.index, list(map(str, self.labels)), float)
         if len(frame) == 0:
             return np.array(self.labels)[:0]
-        groups = self.group_reader.codes(frame) if self.group_reader else None
-        decisions = self.predictor.predict(Rows(encode(self.features, frame), groups))
+        decisions = self.predictor.predict(self._rows(frame))
         return np.array(self.labels)[decisions] if self.labels else decisions
+
+    def _rows(self, frame: pd.DataFrame) -> Rows:
+        return Rows(encode(self.features, frame), self.group_reader.codes(frame) if self.group_reader else None)
+
+    def get_raw_model(self) -> "FairModel":
+        """Lets callers of the pyfunc get past MLflow's check of every cell."""
+        return self
 
     def save(self, folder: str | Path) -> None:
         storage.save(self, Path(folder))

@@ -1,5 +1,6 @@
 """Rules that turn scores into decisions: a class's code, or for regression a number."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -45,6 +46,11 @@ class Predictor:
     def predict(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
 
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        """As a `Scorer` gives it. A predictor that has no score is sure of each decision."""
+        decisions = self.predict(rows)
+        return np.eye(classes)[decisions] if classes > 2 else decisions.astype(np.float64)
+
 
 @dataclass
 class Classifier(Predictor):
@@ -53,6 +59,9 @@ class Classifier(Predictor):
     def predict(self, rows: Rows) -> np.ndarray:
         scores = self.scorer.score(rows.x)
         return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0.5).astype(np.int64)
+
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        return self.scorer.score(rows.x)
 
 
 @dataclass
@@ -87,8 +96,14 @@ class Lottery(Predictor):
         return len(self.members) > 1
 
     def predict(self, rows: Rows) -> np.ndarray:
+        return self._ask(rows, lambda member, own: member.predict(own))
+
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        return self._ask(rows, lambda member, own: member.score(own, classes))
+
+    def _ask(self, rows: Rows, question: Callable[[Predictor, Rows], np.ndarray]) -> np.ndarray:
         drawn = np.searchsorted(np.cumsum(self.chances[:-1]), rows.draw(), side="right")
-        answers = [self.members[index].predict(rows.take(drawn == index)) for index in np.unique(drawn)]
+        answers = [question(self.members[index], rows.take(drawn == index)) for index in np.unique(drawn)]
         decisions = np.concatenate(answers)
         decisions[np.argsort(drawn, kind="stable")] = decisions.copy()
         return decisions

@@ -1,0 +1,55 @@
+"""`make bench-speed`, second part: what predicting a million Adult rows costs, on one thread, in CPU seconds."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import mlflow
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from fairautoml_api.manifest import read_manifest
+from fairautoml_trainer.library import fit
+from fairautoml_trainer.register.packaging import log_model
+from fairautoml_trainer.register.server import Server
+from fairautoml_trainer.serving import storage
+from fairautoml_trainer.serving.features import encode
+
+EXAMPLE = Path(__file__).parents[1] / "examples/adult.yaml"
+ROWS = 1_000_000
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    def once() -> float:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def main() -> None:
+    spec = read_manifest(EXAMPLE).spec
+    table = pd.read_parquet(EXAMPLE.parent / spec.data.uri)
+    model = fit(table, spec.to_json_dict() | {"search": {"maxTrials": 1}}).model
+    assert model
+    with tempfile.TemporaryDirectory() as folder, Server(f"sqlite:///{folder}/mlflow.db").session() as client:
+        with mlflow.start_run(experiment_id=client.create_experiment("serving", Path(folder).as_uri())):
+            pyfunc = mlflow.pyfunc.load_model(log_model(model, {}))
+        rows = table[model.columns].sample(ROWS, replace=True, random_state=0)
+        booster = next(part.booster for part in storage.parts(model) if hasattr(part, "booster"))
+        matrix, one = encode(model.features, rows), rows.head(1)
+        with threadpool_limits(1):
+            bare = seconds(lambda: booster.inplace_predict(matrix))
+            print(f"The bare booster of {booster.num_boosted_rounds()} trees, on encoded rows: {bare:.2f} s")
+            for name, predict, repeats in (("own", pyfunc.get_raw_model().predict, 3), ("pyfunc", pyfunc.predict, 1)):
+                many, single = seconds(partial(predict, rows), repeats), seconds(partial(predict, one), 20)
+                print(
+                    f"Its {name} predict: {many:.2f} s, {many / bare:.2f} times; one row takes {1000 * single:.1f} ms"
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""`fairautoml audit`, on our own models and on other people's."""
+
+import json
+
+import mlflow
+import pytest
+from mlflow.models import infer_signature
+
+from fairautoml_trainer.cli import main
+from servers import free_port
+from tables import PARITY, loans
+
+SETTINGS = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}
+SOURCE = """
+import mlflow, numpy
+
+class Rule(mlflow.pyfunc.PythonModel):
+    def predict(self, context, model_input, params=None):
+        rows = model_input
+        return {rule}
+
+mlflow.models.set_model(Rule())
+"""
+
+
+@pytest.fixture
+def audit(run, write_job, capfd, tmp_path):
+    def audit(uri, *options, **changes):
+        code = main(
+            ["audit", "--json", "--card", str(tmp_path / "card"), *options, str(uri), str(write_job(**changes))]
+        )
+        stdout, stderr = capfd.readouterr()
+        assert "Traceback" not in stderr, stderr
+        return code, json.loads(stdout)
+
+    return audit
+
+
+@pytest.fixture
+def model_that_answers(tmp_path):
+    def save(rule, example=None):
+        (script := tmp_path / "rule.py").write_text(SOURCE.format(rule=rule))
+        folder, signature = (
+            tmp_path / f"model-{len(list(tmp_path.iterdir()))}",
+            example is not None and infer_signature(example),
+        )
+        mlflow.pyfunc.save_model(folder, python_model=str(script), signature=signature, pip_requirements=[])
+        return folder
+
+    return save
+
+
+def test_our_model_gets_its_own_verdict_again_and_is_never_judged_on_its_training_rows(run, audit, card_of, tmp_path):
+    _, trained = run(**SETTINGS)
+    uri = f"models:/{trained['model']['name']}@candidate"
+    code, status = audit(uri, **SETTINGS)
+    assert (code, status["constraints"], status["loss"]) == (0, trained["constraints"], trained["loss"])
+    card = json.loads((tmp_path / "card/model-card.json").read_bytes())
+    assert card["drivers"][0] == card_of(trained)[0]["drivers"][0]
+    for options, changes in ((["--all-rows"], {}), ([], {"data": {"split": {"seed": 1}}})):
+        code, status = audit(uri, *options, **SETTINGS, **changes)
+        assert (code, "this very table" in status["message"]) == (2, True)
+
+    drifted = loans(seed=1)
+    drifted["income"] += 1.5 * (drifted.sex == "male")
+    drifted.to_csv(tmp_path / "loans.csv", index=False)
+    code, status = audit(uri, "--all-rows", **SETTINGS)
+    assert (code, status["reason"], status["verdict"]) == (3, "AuditFailed", "Failed")
+    assert json.loads((tmp_path / "card/model-card.json").read_bytes())["data"]["auditRows"] == 4000
+
+
+@pytest.mark.parametrize("answers", ["numpy.where({}, 'grant', 'refuse')", "({}).astype(int).to_frame()", "list({})"])
+def test_anyones_model_is_judged_on_all_rows(audit, model_that_answers, answers, tmp_path):
+    frame = loans()
+    model = model_that_answers(answers.format("rows.income > 0"), frame[["income", "children", "region"]])
+    code, status = audit(model)
+    rates = (frame.income > 0).groupby(frame.sex).mean()
+    assert (code, status["reason"], status["verdict"]) == (0, "AuditPassed", "Confirmed"), status
+    assert status["constraints"][0]["value"] == pytest.approx(rates.max() - rates.min(), abs=1e-6)
+    assert "<b>Confirmed.</b>" in (tmp_path / "card/model-card.html").read_text()
+
+
+def test_each_way_to_fall_short_has_its_exit_code_and_quotes_no_row(audit, model_that_answers, tmp_path):
+    def ending(model, **changes):
+        code, status = audit(model, **changes)
+        assert "rowing" not in status["message"]
+        return code, status["reason"]
+
+    blind = model_that_answers("rows.income > 0")
+    assert ending(model_that_answers("rows.income + (rows.club == 'rowing') > 0.6")) == (3, "AuditFailed")
+    assert ending(model_that_answers("['refuse'] * len(rows)")) == (3, "NoUsefulModel")
+    assert ending(model_that_answers("rows.income / 10")) == (2, "InvalidModel")
+    assert ending(model_that_answers("rows.club.astype(float)")) == (2, "InvalidModel")
+    assert ending(model_that_answers("rows.wealth > 0", loans()[["income"]].set_axis(["wealth"], axis=1))) == (
+        2,
+        "ColumnNotFound",
+    )
+    assert ending(blind, constraints=[PARITY | {"maxDifference": 0.001}]) == (2, "LimitNotMeasurable")
+    assert ending(tmp_path / "absent") == ending("models:/absent@champion") == (2, "InvalidModel")
+    assert ending("models:/absent/1", registry={"trackingUri": f"http://127.0.0.1:{free_port()}"}) == (
+        1,
+        "RegistryUnavailable",
+    )

@@ -1,0 +1,85 @@
+"""A new version beside the ones that hold the job's alias and champion."""
+
+import shutil
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pytest
+
+from tables import PARITY, loans, prepared
+
+SETTINGS = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}
+
+
+def aliases(registry, status):
+    return {
+        alias: int(number) for alias, number in registry.get_registered_model(status["model"]["name"]).aliases.items()
+    }
+
+
+@pytest.fixture
+def spoil_training_rows(write_job, tmp_path):
+    """Keeps the audit rows, and shifts the best feature in the others. `person` keeps each row in its set."""
+    frame = loans(8000).assign(person=np.arange(8000))
+    frame.to_csv(tmp_path / "loans.csv", index=False)
+    others = ~frame.index.isin(prepared(frame, data={"idColumn": "person"}).audit_frame.index)
+    spoilt = frame.assign(income=frame.income.mask(others, frame.income + 0.7))
+    spoilt.to_csv(tmp_path / "spoilt.csv", index=False)
+
+
+@pytest.mark.usefixtures("spoil_training_rows")
+def test_a_clearly_worse_retraining_is_registered_but_the_alias_stays(run, registry, card_of):
+    run(**SETTINGS, data={"idColumn": "person"})
+    worse = {"idColumn": "person", "uri": "spoilt.csv"}
+    for reason in ("Registered", "Unchanged"):
+        code, status = run(**SETTINGS, data=worse)
+        assert (code, status["reason"], status["model"]["version"]) == (0, reason, "2"), status
+        assert (status["model"]["holdsAlias"], aliases(registry, status)) == (False, {"candidate": 1})
+        assert "@candidate stays on version 1" in status["message"]
+    (holder,) = status["holders"]
+    assert holder["passes"]
+    assert holder["loss"] < status["loss"]
+    card, page = card_of(status)
+    assert card["holders"][0]["clearlyBetter"]
+    assert "Beside the earlier versions" in page.read_text()
+
+    _, other_settings = run(**SETTINGS | {"search": {"maxTrials": 1, "seed": 1}}, data=worse)
+    assert aliases(registry, other_settings) == {"candidate": 3}
+
+
+def test_a_retraining_that_is_as_good_takes_the_alias_and_champion_stays_unless_it_is_named(run, registry):
+    _, first = run(**SETTINGS)
+    registry.set_registered_model_alias(first["model"]["name"], "champion", "1")
+    _, second = run(**SETTINGS, rerunToken=2)
+    assert aliases(registry, second) == {"candidate": 2, "champion": 1}
+    assert [(h["alias"], h["loss"], h["replaced"]) for h in second["holders"]] == [
+        ("candidate", first["loss"], True),
+        ("champion", first["loss"], False),
+    ]
+    _, third = run(**SETTINGS, rerunToken=2, registry={"alias": "champion"})
+    assert aliases(registry, third) == {"candidate": 2, "champion": 2}
+
+
+def test_a_holder_that_no_longer_passes_is_named_even_when_nothing_replaces_it(run, registry, card_of, tmp_path):
+    _, first = run(**SETTINGS)
+    registry.set_registered_model_alias(first["model"]["name"], "champion", "1")
+    drifted = loans(seed=1)
+    drifted["income"] += 1.5 * (drifted.sex == "male")
+    drifted.to_csv(tmp_path / "loans.csv", index=False)
+    code, status = run(**SETTINGS | {"search": {"maxTrials": 1, "strategy": "Never"}})
+    assert (code, [(h["verdict"], h["passes"]) for h in status["holders"]]) == (3, [("Failed", False)] * 2)
+    warning = "Version 1, which is still @champion, no longer passes"
+    assert warning in status["message"]
+    assert warning in card_of(status)[1].read_text()
+
+
+def test_a_holder_from_another_split_or_that_will_not_load_holds_nothing_back(run, registry, tracking_folder):
+    run(**SETTINGS)
+    _, second = run(**SETTINGS, data={"split": {"seed": 1}})
+    assert "split in another way" in second["holders"][0]["notComparable"]
+    location = mlflow.get_logged_model(second["model"]["uri"].removeprefix("models:/")).artifact_location
+    shutil.rmtree(Path(tracking_folder, "artifacts", location.removeprefix("mlflow-artifacts:/"), "data"))
+    _, third = run(**SETTINGS, data={"split": {"seed": 1}}, rerunToken=2)
+    assert "did not load" in third["holders"][0]["notComparable"]
+    assert aliases(registry, third) == {"candidate": 3}

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from fairlearn import metrics
+
+from fairautoml_trainer.card.features import drivers, proxies
+from fairautoml_trainer.card.groups import breakdowns
+from fairautoml_trainer.card.schema import json_schema
+from programs import ROOT
+from tables import PARITY, loans, prepared
+
+
+def figures(rule, plain_rule=None, frame=None, **changes):
+    unseen = prepared(frame, **changes).unseen
+    decisions = [each and np.asarray(each(unseen.frame), dtype=int) for each in (rule, plain_rule)]
+    return (
+        unseen,
+        decisions[0],
+        [{group.name: group for group in each.groups} for each in breakdowns(unseen, *decisions)],
+    )
+
+
+def test_each_groups_rates_are_fairlearns():
+    unseen, decisions, (_, _, both) = figures(lambda rows: rows.income > 0, fairness={"reportedAttributes": ["region"]})
+    measures = {
+        name: getattr(metrics, name) for name in ("selection_rate", "true_positive_rate", "false_positive_rate")
+    }
+    theirs = metrics.MetricFrame(
+        metrics=measures, y_true=unseen.sample.y, y_pred=decisions, sensitive_features=unseen.frame[["sex", "region"]]
+    ).by_group
+    assert len(both) == 6
+    for key, row in theirs.iterrows():
+        own = both[" & ".join(key)].model
+        assert [getattr(own, name).value for name in measures] == pytest.approx(row.tolist())
+        assert own.impact_ratio.value == pytest.approx(row.selection_rate / theirs.selection_rate.max())
+        assert own.impact_ratio.lower <= own.impact_ratio.value <= own.impact_ratio.upper
+
+
+@pytest.mark.parametrize(("favorable", "effects"), [("grant", ["Gained", "Lost"]), ("refuse", ["Lost", "Gained"])])
+def test_who_gained_follows_the_favourable_label(favorable, effects):
+    rules = lambda rows: rows.income > 0, lambda rows: rows.income + (rows.club == "rowing") > 0.5
+    *_, (by_sex,) = figures(*rules, data={"favorableLabel": favorable})
+    assert [by_sex[name].effect for name in ("female", "male")] == effects
+
+
+def test_a_rate_is_hidden_by_the_people_behind_it_and_not_by_the_groups_rows():
+    frame = loans().assign(person=lambda rows: rows.index.where(rows.index >= 200, rows.index // 20))
+    frame.loc[:199, "sex"] = "other"
+    constraints = [PARITY | {"unconstrainedGroups": ["other"], "maxDifference": 0.2}]
+    *_, (by_sex,) = figures(
+        lambda rows: rows.income > 0, frame=frame, constraints=constraints, data={"idColumn": "person"}
+    )
+    assert by_sex["other"].rows >= 10
+    assert (by_sex["other"].constrained, by_sex["other"].model.selection_rate) == (False, None)
+
+
+def test_only_a_true_stand_in_is_listed_however_many_values_another_feature_has():
+    unseen = prepared(loans(20_000).assign(branch=lambda rows: (rows.index % 400).map("b{}".format))).unseen
+    (proxy,) = proxies(unseen)
+    assert (proxy.feature, proxy.attribute, proxy.association) == ("club", "sex", pytest.approx(0.9, abs=0.02))
+
+
+def test_the_drivers_are_the_features_that_the_rule_reads():
+    unseen = prepared().unseen
+
+    def shuffled(name, order):
+        income = unseen.frame.income.to_numpy()
+        return (income[order] if name == "income" else income) > 0
+
+    first, second = drivers(unseen, ["age", "income"], shuffled)
+    assert (first.feature, first.change, second.change) == ("income", pytest.approx(0.5, abs=0.05), 0)
+
+
+def test_the_published_schema_is_current():
+    assert (ROOT / "docs/model-card.schema.json").read_text(encoding="utf-8") == json_schema()

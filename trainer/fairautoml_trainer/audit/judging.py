@@ -1,0 +1,50 @@
+"""From any model's answers on the audit rows to its verdict."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fairness.constraint import comparison_count
+from ..prepare.unseen import Unseen
+from ..samples import Target
+from ..serving.values import numbers, spell, spellings
+from .evidence import Audit
+from .groups import caveats, group_results
+
+
+class UnreadableAnswers(ValueError):
+    """Its text names the cause, and quotes no answer."""
+
+
+def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
+    """Class codes, or numbers. Under two labels of other names, 1 and true stand for the positive one."""
+    table = pd.DataFrame(answers)
+    if table.shape != (rows, 1):
+        raise UnreadableAnswers(
+            f"it gave {table.shape[0]:,} by {table.shape[1]} answers for {rows:,} rows, not one each"
+        )
+    column = table.iloc[:, 0]
+    if not target.classes:
+        values = numbers(column)
+        if values is None or not np.isfinite(values).all():
+            raise UnreadableAnswers("some of its answers are not numbers")
+        return values
+    codes, distinct = spellings(column)
+    labels = list(map(spell, target.labels))
+    stand_ins = [["0", "1"], ["false", "true"]] if target.classes == 2 and not {"0", "1"} & set(labels) else []
+    for names in (labels, *stand_ins):
+        if (decisions := pd.Index(names).get_indexer(distinct)[codes]).min() >= 0:
+            return decisions
+    raise UnreadableAnswers("some of its answers are not labels of the target, as scores would not be")
+
+
+def judge(unseen: Unseen, decisions: np.ndarray) -> Audit:
+    sample, loss, constraints = unseen.sample, unseen.loss, unseen.constraints
+    return Audit(
+        loss=loss(sample.y, decisions),
+        constant_loss=loss(sample.y, loss.best_constant(sample.y)),
+        constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
+        groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
+        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)],
+    )

@@ -1,0 +1,61 @@
+"""Which features drive a model, and which stand in for an attribute."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..prepare.unseen import Unseen
+from ..serving.features import CategoryFeature
+from .schema import Driver, Proxy
+
+Shuffled = Callable[[str | None, np.ndarray], np.ndarray]
+"""Decisions on the first audit rows, as many as the order has places, with one column put in that order."""
+
+_ROWS_TO_SHUFFLE = 3000
+_ROWS_TO_ASSOCIATE = 20_000
+_LEVELS = 20
+_WORTH_LISTING = 0.1
+
+
+def drivers(unseen: Unseen, columns: list[str], shuffled: Shuffled) -> list[Driver]:
+    order = np.random.default_rng(0).permutation(min(len(unseen.sample), _ROWS_TO_SHUFFLE))
+    y, loss, before = unseen.sample.y[: len(order)], unseen.loss, shuffled(None, order)
+
+    def driver(name: str) -> Driver:
+        after = shuffled(name, order)
+        change = np.mean(after != before if loss.target.classes else np.abs(after - before))
+        return Driver(feature=name, change=change, loss_increase=loss(y, after) - loss(y, before))
+
+    return sorted(map(driver, columns), key=lambda each: -each.change)
+
+
+def proxies(unseen: Unseen) -> list[Proxy]:
+    return sorted((p for p in _associations(unseen) if p.association >= _WORTH_LISTING), key=lambda p: -p.association)
+
+
+def _associations(unseen: Unseen) -> Iterator[Proxy]:
+    alone = [partition for partition in unseen.partitions if len(partition.attributes) == 1]
+    for feature, values in zip(unseen.features, unseen.sample.x[:_ROWS_TO_ASSOCIATE].T, strict=True):
+        levels = _levels(values, isinstance(feature, CategoryFeature))
+        for partition in alone:
+            association = _cramers_v(levels, partition.codes[:_ROWS_TO_ASSOCIATE])
+            yield Proxy(attribute=partition.attributes[0], feature=feature.name, association=association)
+
+
+def _levels(values: np.ndarray, is_category: bool) -> np.ndarray:
+    """A number with many values is cut at its quantiles. Blank is a level of its own."""
+    known = values[~np.isnan(values)]
+    if is_category or len(np.unique(known)) <= _LEVELS:
+        return np.unique(values, return_inverse=True)[1]
+    cuts = np.quantile(known, np.linspace(0, 1, _LEVELS + 1)[1:-1])
+    return np.where(np.isnan(values), _LEVELS, np.searchsorted(cuts, values))
+
+
+def _cramers_v(first: np.ndarray, second: np.ndarray) -> float:
+    """With Bergsma's (2013) correction, without which a feature of many values would seem to give anything away."""
+    rows, (by_first, by_second) = len(first), (np.bincount(first), np.bincount(second))
+    cells, counts = np.unique(first * len(by_second) + second, return_counts=True)
+    phi_squared = (counts**2 / (by_first[cells // len(by_second)] * by_second[cells % len(by_second)])).sum() - 1
+    freedoms = np.array([np.count_nonzero(by_first), np.count_nonzero(by_second)]) - 1
+    room = (freedoms - freedoms**2 / (rows - 1)).min()
+    return float(np.sqrt(np.clip((phi_squared - freedoms.prod() / (rows - 1)) / room, 0, 1))) if room > 0 else 0.0

@@ -1,0 +1,176 @@
+"""What a card holds. docs/model-card.schema.json is made from this."""
+
+import json
+from typing import Any, Literal
+
+from fairautoml_api.status import ConstraintResult, Holder, StatusModel, Verdict
+
+from ..audit.evidence import Audit, DataFacts
+
+
+class Figure(StatusModel):
+    """A value on the audit rows, with its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float | None = None
+
+
+class GroupFigures(StatusModel):
+    """One model in one group. A figure is absent where it does not apply, or under 10 people are behind it."""
+
+    selection_rate: Figure | None = None
+    """The share that gets the favourable label."""
+    impact_ratio: Figure | None = None
+    """The selection rate over the reference group's."""
+    true_positive_rate: Figure | None = None
+    false_positive_rate: Figure | None = None
+    error: Figure | None = None
+    """The error rate, or for regression the MSE or MAE."""
+    mean_prediction: Figure | None = None
+    is_reference: bool = False
+
+
+class Group(StatusModel):
+    name: str
+    rows: int
+    constrained: bool
+    model: GroupFigures | None = None
+    unconstrained: GroupFigures | None = None
+    selection_change: Figure | None = None
+    """From the unconstrained model to this one."""
+    error_change: Figure | None = None
+    effect: Literal["Gained", "Lost", "Unclear"] | None = None
+    """By the interval of the selection change; in regression, of the error change."""
+
+
+class Breakdown(StatusModel):
+    attributes: list[str]
+    favorable_label: str | None = None
+    positive_label: str | None = None
+    """What the true and false positive rates are of."""
+    groups: list[Group]
+
+
+class Driver(StatusModel):
+    feature: str
+    change: float
+    """When its values are shuffled: the share of decisions that change, or for regression the mean change."""
+    loss_increase: float
+
+
+class Proxy(StatusModel):
+    attribute: str
+    feature: str
+    association: float
+    """Cramér's V with a correction for chance: 0 says nothing of the attribute, and 1 gives it away."""
+
+
+class Resolution(StatusModel):
+    constraint: str
+    smallest_group: str
+    smallest_group_rows: int
+    noise: float
+    """How far the constraint's value can be off by chance: 1.96 standard errors of its noisiest pair."""
+
+
+class TrialPoint(StatusModel):
+    """On the held-out rows of the search, not the audit's."""
+
+    learner: str
+    mitigation: str | None = None
+    ended_at: float
+    seconds: float
+    activity: Literal["search", "effective_mitigation", "wasted_mitigation"]
+    loss: float | None = None
+    values: list[float] = []
+    """One for each of the search's limits."""
+    useful: bool
+    fair: bool
+    picked: bool
+
+
+class SearchLimit(StatusModel):
+    constraint: str
+    limit: float
+    ideal: float
+
+
+class Search(StatusModel):
+    seconds: float
+    budget_seconds: float
+    went_stale: bool
+    cross_validated: bool
+    limits: list[SearchLimit]
+    trials: list[TrialPoint]
+
+
+class DataObject(StatusModel):
+    uri: str
+    size: int
+    sha256: str
+    version: str | None = None
+
+
+class Lineage(StatusModel):
+    resource: str
+    """NAMESPACE/NAME."""
+    spec: dict[str, Any]
+    git_revision: str | None = None
+    image: str | None = None
+    libraries: dict[str, str]
+    objects: list[DataObject]
+    made_at: str
+    run_id: str | None = None
+    model_uri: str | None = None
+
+
+class Governance(StatusModel):
+    owner: str | None = None
+    intended_use: str | None = None
+    limits: str | None = None
+
+
+class HolderReport(Holder):
+    constraints: list[ConstraintResult] = []
+    same_settings: bool = False
+    clearly_better: bool = False
+    """Whether its loss is below the new model's by two paired standard errors."""
+
+
+class Decision(StatusModel):
+    passed: bool
+    reason: str
+    message: str
+    minimum_verdict: Verdict
+    audits_on_this_data: int | None = None
+    failed_audits_on_this_data: int | None = None
+
+
+class Card(StatusModel):
+    format_version: Literal[1] = 1
+    model_name: str
+    decision: Decision | None = None
+    """Absent only while a run is under way."""
+    governance: Governance = Governance()
+    target: str
+    loss_name: str
+    data: DataFacts
+    audit: Audit | None = None
+    """Absent if there was no model to audit."""
+    holders: list[HolderReport] = []
+    breakdowns: list[Breakdown]
+    drivers: list[Driver] = []
+    proxies: list[Proxy]
+    resolution: list[Resolution] = []
+    search: Search | None = None
+    lineage: Lineage
+
+
+def json_schema() -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | Card.model_json_schema(by_alias=True), indent=1, ensure_ascii=False) + "\n"
+
+
+if __name__ == "__main__":
+    print(json_schema(), end="")

@@ -1,0 +1,58 @@
+"""The sentences that open a card, and a version's description."""
+
+from fairautoml_api.status import ConstraintResult
+
+from ..wording import figure
+from .schema import Card, HolderReport
+
+_VERDICTS = {
+    "Confirmed": "within its fairness limits, by more than chance could explain",
+    "Passed": "within its fairness limits, though by so little that its true figure could be outside one",
+    "Inconclusive": "outside a fairness limit, though by so little that chance could explain it",
+    "Failed": "outside a fairness limit, by more than chance could explain",
+}
+LOSSES = {
+    "Error": "error rate",
+    "BalancedError": "balanced error rate",
+    "OneMinusF1": "loss (1 - F1)",
+    "MSE": "mean squared error",
+    "MAE": "mean absolute error",
+}
+
+
+def verdict(card: Card) -> str:
+    if card.audit is None:
+        return "The search found no model that was both useful and within the fairness limits."
+    if card.audit.loss >= card.audit.constant_loss:
+        return "The model is no better than giving everyone the same answer, so its fairness means nothing."
+    rows = "rows that it never saw" if card.search else "the audit rows"
+    return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
+
+
+def cost(card: Card) -> str | None:
+    if (audit := card.audit) is None:
+        return None
+    own = f"Its {LOSSES[card.loss_name]} is {figure(audit.loss)}"
+    constant = f"Giving everyone the same answer would have {figure(audit.constant_loss)}."
+    if audit.unconstrained_loss is None:
+        return f"{own}. There is no unconstrained model to show what fairness cost. {constant}"
+    extra = audit.loss - audit.unconstrained_loss
+    price = f"fairness cost {figure(extra)}" if extra > 0 else "fairness cost nothing on these rows"
+    if extra > 0 and card.loss_name == "Error":
+        price += f", or {extra * 1000:.0f} more wrong decisions in 1,000"
+    return f"{own}, against {figure(audit.unconstrained_loss)} without the limits: {price}. {constant}"
+
+
+def limit(result: ConstraintResult) -> str:
+    kind = "gap at most" if result.max_difference else "ratio at least" if result.min_ratio else "group loss at most"
+    return f"{kind} {result.limit:,.12g}"
+
+
+def failing(holder: HolderReport) -> str:
+    why = (
+        f"its verdict is {holder.verdict}"
+        if holder.verdict in ("Inconclusive", "Failed")
+        else "the gate would refuse it"
+    )
+    held = "was" if holder.replaced else "is still"
+    return f"Version {holder.version}, which {held} @{holder.alias}, no longer passes: on the new audit rows {why}."

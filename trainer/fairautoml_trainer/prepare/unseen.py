@@ -1,0 +1,78 @@
+"""The audit rows, with all that is needed to judge any model on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.spec import FairnessSpec
+
+from ..fairness.constraint import Constraint
+from ..losses import Loss
+from ..samples import Sample
+from ..serving.features import Feature
+from ..serving.groups import GroupKey, GroupReader, group_name, intersect
+from ..serving.values import spell
+from .columns import MIN_CATEGORY_ROWS
+from .groups import BLANK, attribute_of
+
+RARE = "(rare, pooled)"
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The audit rows by one attribute, or by the intersections of several."""
+
+    attributes: list[str]
+    codes: np.ndarray
+    names: list[str]
+    constrained: list[bool]
+    """For each group, whether a constraint on exactly these attributes covers it."""
+
+
+@dataclass(frozen=True)
+class Unseen:
+    sample: Sample
+    frame: pd.DataFrame
+    """The rows as they were read, which is how a saved model is given them."""
+    features: list[Feature]
+    loss: Loss
+    constraints: list[Constraint]
+    partitions: list[Partition]
+
+
+def partitions(frame: pd.DataFrame, audit_rows: np.ndarray, fairness: FairnessSpec) -> list[Partition]:
+    """By each constraint's attributes, by each attribute alone, and by all at once."""
+    wanted = [c.attributes for c in fairness.constraints] + [[name] for name in fairness.attributes]
+    distinct: dict[frozenset[str], list[str]] = {}
+    for names in (*wanted, fairness.attributes):
+        distinct.setdefault(frozenset(names), names)
+    return [_partition(frame, audit_rows, names, fairness) for names in distinct.values()]
+
+
+def _partition(frame: pd.DataFrame, audit_rows: np.ndarray, names: list[str], fairness: FairnessSpec) -> Partition:
+    attributes = [attribute_of(frame[name], fairness) for name in names]
+    codes, keys = intersect(attributes, frame)
+    own = [c for c in fairness.constraints if set(c.attributes) == set(names)]
+
+    def is_constrained(key: GroupKey) -> bool:
+        orders = (([names.index(name) for name in c.attributes], c) for c in own)
+        return all(key) and any(
+            not GroupReader([attributes[i] for i in order], [], list(map(spell, c.unconstrained_groups))).exempts(
+                tuple(key[i] for i in order)
+            )
+            for order, c in orders
+        )
+
+    # The name of a group that few people are in could point at them.
+    common = np.flatnonzero(np.bincount(codes) >= MIN_CATEGORY_ROWS)
+    shown = sorted(common, key=lambda code: not all(keys[code]))
+    place = np.full(len(keys), len(shown))
+    place[shown] = np.arange(len(shown))
+    pooled = len(shown) < len(keys)
+    return Partition(
+        attributes=names,
+        codes=place[codes[audit_rows]],
+        names=[group_name(tuple(value or BLANK for value in keys[code])) for code in shown] + [RARE] * pooled,
+        constrained=[is_constrained(keys[code]) for code in shown] + [False] * pooled,
+    )
