@@ -64,6 +64,7 @@ def test_our_model_gets_its_own_verdict_again_and_is_never_judged_on_its_trainin
     drifted = loans(seed=1)
     drifted["income"] += 1.5 * (drifted.sex == "male")
     drifted.to_csv(tmp_path / "loans.csv", index=False)
+    assert audit(uri, **SETTINGS, data={"split": {"seed": 1}})[1]["reason"] == "InvalidData"
     code, status = audit(uri, "--all-rows", **SETTINGS)
     assert (code, status["reason"], status["verdict"]) == (3, "AuditFailed", "Failed")
     assert json.loads((tmp_path / "card/model-card.json").read_bytes())["data"]["auditRows"] == 4000
@@ -78,6 +79,17 @@ def test_anyones_model_is_judged_on_all_rows(audit, model_that_answers, answers,
     assert (code, status["reason"], status["verdict"]) == (0, "AuditPassed", "Confirmed"), status
     assert status["constraints"][0]["value"] == pytest.approx(rates.max() - rates.min(), abs=1e-6)
     assert "<b>Confirmed.</b>" in (tmp_path / "card/model-card.html").read_text()
+
+
+def test_a_model_that_reads_an_attribute_or_an_excluded_stand_in_is_shown_to(audit, model_that_answers, tmp_path):
+    model = model_that_answers("rows.income + (rows.sex == 'male') > 0.5", loans()[["income", "sex", "club"]])
+    _, status = audit(model, data={"exclude": ["club", "amount", "grade"]})
+    card = json.loads((tmp_path / "card/model-card.json").read_bytes())
+    assert "The model reads 'sex'" in status["message"]
+    assert ([each["feature"] for each in card["drivers"]], card["proxies"][0]["feature"]) == (
+        ["income", "sex", "club"],
+        "club",
+    )
 
 
 def test_each_way_to_fall_short_has_its_exit_code_and_quotes_no_row(audit, model_that_answers, tmp_path):

@@ -120,7 +120,7 @@ def test_the_card_suits_the_task(run, card_of, page, task, constraint, heading):
 
 def test_text_from_the_data_stays_text_and_no_row_or_rare_value_is_stored(run, registry, card_of, page, tmp_path):
     frame = loans().rename(columns={"club": HOSTILE}).replace({"female": HOSTILE, "grant": f"yes {HOSTILE}"})
-    frame["faith"] = np.where(frame.index < 9, "Zorvanite", np.where(frame.index < 30, "few", "many"))
+    frame["faith"] = [f"Zorvanite{row // 9}" if row < 45 else "few" if row < 66 else "many" for row in frame.index]
     frame.loc[:8, "region"], frame.loc[::40, "sex"] = "Rockall", None
     frame["name"] = [f"Person{row}x" for row in frame.index]
     frame.to_csv(tmp_path / "loans.csv", index=False)
@@ -132,6 +132,7 @@ def test_text_from_the_data_stays_text_and_no_row_or_rare_value_is_stored(run, r
     by_sex, by_faith, _ = ({group["name"]: group for group in each["groups"]} for each in card["breakdowns"])
     assert list(by_sex) == [HOSTILE, "male", "(blank)"]
     assert list(by_faith) == ["few", "many", "(rare, pooled)"]
+    assert card["unusedColumns"] == ["name"]
     assert by_faith["few"]["model"] == by_faith["few"]["unconstrained"] == {"isReference": False}
 
     model = Path(mlflow.artifacts.download_artifacts(status["model"]["uri"], dst_path=tmp_path / "model"))

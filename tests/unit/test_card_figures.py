@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn import metrics
 
+from fairautoml_trainer.audit.judging import decisions_of, judge
 from fairautoml_trainer.card.features import drivers, proxies
 from fairautoml_trainer.card.groups import breakdowns
 from fairautoml_trainer.card.schema import json_schema
+from fairautoml_trainer.samples import Target
 from programs import ROOT
 from tables import PARITY, loans, prepared
 
@@ -53,9 +58,49 @@ def test_a_rate_is_hidden_by_the_people_behind_it_and_not_by_the_groups_rows():
     assert (by_sex["other"].constrained, by_sex["other"].model.selection_rate) == (False, None)
 
 
+def test_a_value_that_few_people_have_is_never_named():
+    frame = loans().assign(person=lambda rows: rows.index.where(rows.index >= 60, 0), faith="many")
+    frame.loc[:59, ["faith", "club"]] = "secret"
+    frame.loc[100, ["sex", "region"]] = "secret", "NA"
+    constraint = PARITY | {"attributes": ["sex", "region"], "unconstrainedGroups": ["NA"], "maxDifference": 0.3}
+    changes = {"data": {"idColumn": "person"}, "fairness": {"reportedAttributes": ["faith"]}}
+    unseen = prepared(frame, constraints=[constraint], **changes).unseen
+    decisions = (unseen.frame.income > 0).to_numpy(dtype=int)
+    assert "secret" not in repr([judge(unseen, decisions), *breakdowns(unseen, decisions, None), unseen.features])
+
+
+def test_a_limit_on_one_of_several_labels_says_that_it_leaves_the_favourable_one_free():
+    unseen = prepared(task="MulticlassClassification", data={"positiveLabel": "mid", "favorableLabel": "top"}).unseen
+    assert "limits the label 'mid', and not the favourable 'top'" in judge(unseen, unseen.sample.y).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "answers"),
+    [
+        ([True, False], [1, 0]),
+        ([0, 1], [False, True]),
+        (["no", "yes"], [0, 1]),
+        ([2, 1], [2.0, 1.0]),
+        ([1, 0], ["1", "0"]),
+    ],
+)
+def test_answers_are_matched_to_labels_by_their_meaning(labels, answers):
+    assert decisions_of(answers, Target(labels, positive=1), 2).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Paris"])
+@pytest.mark.parametrize("date_format", ["iso", "epoch"])
+@pytest.mark.filterwarnings("ignore:.*epoch")
+def test_a_date_is_the_same_category_after_json(zone, date_format):
+    frame = loans().assign(day=pd.Series(pd.date_range("2024-01-01", periods=5, tz=zone).repeat(800)))
+    feature = next(feature for feature in prepared(frame).features if feature.name == "day")
+    posted = pd.Series(json.loads(frame.day.to_json(orient="values", date_format=date_format)))
+    assert np.array_equal(feature.encode(posted), np.arange(5).repeat(800))
+
+
 def test_only_a_true_stand_in_is_listed_however_many_values_another_feature_has():
     unseen = prepared(loans(20_000).assign(branch=lambda rows: (rows.index % 400).map("b{}".format))).unseen
-    (proxy,) = proxies(unseen)
+    (proxy,) = proxies(unseen, ["branch", "club", "income", "region"])
     assert (proxy.feature, proxy.attribute, proxy.association) == ("club", "sex", pytest.approx(0.9, abs=0.02))
 
 

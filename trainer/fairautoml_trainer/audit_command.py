@@ -25,6 +25,7 @@ from .read import read_table
 from .register import tags
 from .register.outside import OutsideModel
 from .register.server import Server
+from .wording import listing
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress:
     expected = without_a_gap(unseen.constraints, unseen.sample, decisions, scale=1)
     check_measurable(unseen.constraints, expected, spec.fairness.minimum_verdict, len(coded.frame))
     audit = judge(unseen, decisions)
-    audit.reads_attributes = bool(set(inputs.columns) & set(spec.fairness.attributes))
+    attributes = [name for name in inputs if name in spec.fairness.attributes]
+    audit.reads_attributes = bool(attributes)
+    if attributes and spec.fairness.attributes_at_prediction == "Forbid":
+        audit.notes.append(f"The model reads {listing(attributes)}, which fairness.attributesAtPrediction forbids.")
     audit.notes.append(
         "Only the audit share of the rows was used, as the model may have been trained on the others; if all are new,"
         " add --all-rows."
@@ -76,13 +80,11 @@ def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress:
 
     refused = shortcoming(audit, spec.fairness.minimum_verdict)
     reason, message = refused or (Reason.AUDIT_PASSED, f"{audit.verdict}: {describe(audit.worst)}.")
-    card = card_of(job, table.parts, unseen, facts, decisions)
+    features = [name for name in inputs if name not in attributes]
+    card = card_of(job, table.parts, unseen, facts, features, decisions)
     card.model_name = card.lineage.model_uri = request.model_uri
-    # Shuffling an attribute could make up a group that the model refuses.
-    card.audit, card.drivers = (
-        audit,
-        drivers(unseen, [c for c in inputs if c not in spec.fairness.attributes], shuffled),
-    )
+    # Shuffling one attribute could make up an intersection, which our own models refuse.
+    card.audit, card.drivers = audit, drivers(unseen, features if model.is_ours else list(inputs), shuffled)
     card.decision = Decision(
         passed=not refused, reason=reason, message=message, minimum_verdict=spec.fairness.minimum_verdict
     )
@@ -96,12 +98,18 @@ def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress:
 
 def _may_have_trained_on(facts: dict[str, str], split: Split, content: str, all_rows: bool) -> bool:
     """Our own models say how their rows were split. Under the same scheme, the audit share was never among them."""
-    is_same_table = facts.get(tags.FINGERPRINT) == content
-    only_audit_share = facts.get(tags.SPLIT_SCHEME) == split.scheme and not all_rows
-    if is_same_table and not only_audit_share:
-        advice = "leave out --all-rows" if all_rows else "give the manifest the data.split and columns that it had then"
+    if tags.SPLIT_SCHEME not in facts:
+        return False
+    if facts[tags.SPLIT_SCHEME] == split.scheme and not all_rows:
+        return True
+    as_before = "give the manifest the data.split and the columns that the model was trained with"
+    if facts.get(tags.FINGERPRINT) == content:
+        advice = "leave out --all-rows" if all_rows else as_before
         raise JobError(Reason.INVALID_DATA, f"The model was trained on this very table; {advice}, or use new data.")
-    return only_audit_share
+    if not all_rows:
+        advice = f"{as_before}, or add --all-rows if it was trained on none of them"
+        raise JobError(Reason.INVALID_DATA, f"These rows are split in another way than the model's were; {advice}.")
+    return False
 
 
 def _write(files: dict[str, str], folder: Path) -> None:

@@ -37,7 +37,7 @@ def shortcoming(audit: Audit, minimum: Verdict) -> tuple[Reason, str] | None:
 def describe(result: ConstraintResult) -> str:
     return (
         f"on the audit rows {result.name} is {figure(result.value)} (95% interval {figure(result.lower)} to"
-        f" {figure(result.upper)}) against a limit of {result.limit:g}"
+        f" {figure(result.upper)}) against a limit of {result.limit:,.12g}"
     )
 
 

@@ -5,12 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairautoml_api.spec.fairness import RATE_METRICS
+
 from ..fairness.constraint import comparison_count
+from ..fairness.limits import MinRatio
 from ..prepare.unseen import Unseen
 from ..samples import Target
 from ..serving.values import numbers, spell, spellings
+from ..wording import listing
 from .evidence import Audit
 from .groups import caveats, group_results
+
+_SAME_AS = {"0": "false", "1": "true", "false": "0", "true": "1"}
 
 
 class UnreadableAnswers(ValueError):
@@ -32,7 +38,11 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
         return values
     codes, distinct = spellings(column)
     labels = list(map(spell, target.labels))
-    stand_ins = [["0", "1"], ["false", "true"]] if target.classes == 2 and not {"0", "1"} & set(labels) else []
+    stand_ins = [["0", "1"], ["false", "true"]] if target.classes == 2 else []
+    if set(labels) <= _SAME_AS.keys():
+        stand_ins = [[_SAME_AS[label] for label in labels]]
+    elif {"0", "1"} & set(labels):  # with labels 1 and 2, a 1 could mean either
+        stand_ins = []
     for names in (labels, *stand_ins):
         if (decisions := pd.Index(names).get_indexer(distinct)[codes]).min() >= 0:
             return decisions
@@ -46,5 +56,20 @@ def judge(unseen: Unseen, decisions: np.ndarray) -> Audit:
         constant_loss=loss(sample.y, loss.best_constant(sample.y)),
         constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
         groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
-        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)],
+        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)]
+        + _favorable_label_notes(unseen),
     )
+
+
+def _favorable_label_notes(unseen: Unseen) -> list[str]:
+    """Among several classes, equal rates of one label say nothing of another's."""
+    target = unseen.loss.target
+    if target.classes <= 2 or target.positive is None or target.favorable in (None, target.positive):
+        return []
+    positive, favorable = (listing([target.labels[code or 0]]) for code in (target.positive, target.favorable))
+    return [
+        f"{constraint.name} limits the label {positive}, and not the favourable {favorable}."
+        for constraint in unseen.constraints
+        if constraint.metric in RATE_METRICS
+        and not (constraint.metric == "DemographicParity" and isinstance(constraint.limit, MinRatio))
+    ]

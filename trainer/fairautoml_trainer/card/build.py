@@ -18,6 +18,7 @@ from ..audit import data_facts
 from ..audit.evidence import Audit, DataFacts
 from ..fairness.limits import TAIL
 from ..prepare import Prepared
+from ..prepare.columns import feature_columns
 from ..prepare.unseen import Unseen
 from ..read.parts import Part
 from ..search.history import Trial
@@ -38,6 +39,7 @@ def card_of(
     parts: list[Part],
     unseen: Unseen,
     data: DataFacts,
+    features: list[str],
     decisions: np.ndarray | None,
     plain: np.ndarray | None = None,
 ) -> Card:
@@ -49,7 +51,7 @@ def card_of(
         loss_name=unseen.loss.name,
         data=data,
         breakdowns=list(breakdowns(unseen, decisions, plain)),
-        proxies=proxies(unseen),
+        proxies=proxies(unseen, features),
         resolution=[] if decisions is None else list(_resolution(unseen, decisions)),
         lineage=_lineage(job, parts),
     )
@@ -61,10 +63,11 @@ def card_of_search(
     unseen, history = prepared.unseen, findings.history
     pick, plain = (findings.predictors[trial] if trial else None for trial in (history.pick(), history.best_plain()))
     decisions = (predictor.predict(unseen.sample.rows) if predictor else None for predictor in (pick, plain))
-    card = card_of(job, parts, unseen, data_facts(prepared), *decisions)
-    card.audit = audit
+    features = [feature.name for feature in unseen.features]
+    card = card_of(job, parts, unseen, data_facts(prepared), features, *decisions)
+    card.audit, card.unused_columns = audit, sorted(set(feature_columns(unseen.frame, job.spec)) - set(features))
     if pick:
-        card.drivers = drivers(unseen, [feature.name for feature in unseen.features], _shuffler(unseen, pick))
+        card.drivers = drivers(unseen, features, _shuffler(unseen, pick))
     card.search = Search(
         seconds=findings.seconds,
         budget_seconds=job.spec.search.budget_seconds,

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from ..prepare.unseen import Unseen
-from ..serving.features import CategoryFeature
+from ..serving.values import numbers, spellings
 from .schema import Driver, Proxy
 
 Shuffled = Callable[[str | None, np.ndarray], np.ndarray]
@@ -29,23 +30,27 @@ def drivers(unseen: Unseen, columns: list[str], shuffled: Shuffled) -> list[Driv
     return sorted(map(driver, columns), key=lambda each: -each.change)
 
 
-def proxies(unseen: Unseen) -> list[Proxy]:
-    return sorted((p for p in _associations(unseen) if p.association >= _WORTH_LISTING), key=lambda p: -p.association)
+def proxies(unseen: Unseen, columns: list[str]) -> list[Proxy]:
+    found = (proxy for proxy in _associations(unseen, columns) if proxy.association >= _WORTH_LISTING)
+    return sorted(found, key=lambda proxy: -proxy.association)
 
 
-def _associations(unseen: Unseen) -> Iterator[Proxy]:
+def _associations(unseen: Unseen, columns: list[str]) -> Iterator[Proxy]:
     alone = [partition for partition in unseen.partitions if len(partition.attributes) == 1]
-    for feature, values in zip(unseen.features, unseen.sample.x[:_ROWS_TO_ASSOCIATE].T, strict=True):
-        levels = _levels(values, isinstance(feature, CategoryFeature))
+    for name in columns:
+        levels = _levels(unseen.frame[name].head(_ROWS_TO_ASSOCIATE))
         for partition in alone:
             association = _cramers_v(levels, partition.codes[:_ROWS_TO_ASSOCIATE])
-            yield Proxy(attribute=partition.attributes[0], feature=feature.name, association=association)
+            yield Proxy(attribute=partition.attributes[0], feature=name, association=association)
 
 
-def _levels(values: np.ndarray, is_category: bool) -> np.ndarray:
+def _levels(column: pd.Series) -> np.ndarray:
     """A number with many values is cut at its quantiles. Blank is a level of its own."""
-    known = values[~np.isnan(values)]
-    if is_category or len(np.unique(known)) <= _LEVELS:
+    values = numbers(column)
+    if values is None:
+        return spellings(column)[0]
+    known = values[np.isfinite(values)]
+    if len(np.unique(known)) <= _LEVELS:
         return np.unique(values, return_inverse=True)[1]
     cuts = np.quantile(known, np.linspace(0, 1, _LEVELS + 1)[1:-1])
     return np.where(np.isnan(values), _LEVELS, np.searchsorted(cuts, values))

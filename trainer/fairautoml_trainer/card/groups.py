@@ -10,8 +10,8 @@ from ..audit.groups import MIN_REPORTED_PEOPLE
 from ..fairness.estimates import Estimates, estimate
 from ..fairness.limits import TAIL, ratio_bounds
 from ..losses import Loss
-from ..prepare.groups import BLANK, MIN_AUDIT_ROWS
-from ..prepare.unseen import RARE, Partition, Unseen
+from ..prepare.groups import BLANK, MIN_AUDIT_ROWS, RARE
+from ..prepare.unseen import Partition, Unseen
 from ..samples import Sample, mean_and_error
 from .schema import Breakdown, Figure, Group, GroupFigures
 

@@ -162,6 +162,8 @@ class Card(StatusModel):
     breakdowns: list[Breakdown]
     drivers: list[Driver] = []
     proxies: list[Proxy]
+    unused_columns: list[str] = []
+    """Would-be features that have one value in the training rows, or only rare ones."""
     resolution: list[Resolution] = []
     search: Search | None = None
     lineage: Lineage

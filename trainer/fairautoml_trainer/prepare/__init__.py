@@ -62,7 +62,7 @@ class Coded:
     def unseen(self, rows: np.ndarray, sets: Sequence[np.ndarray], share: float, spec: JobSpec) -> Unseen:
         """Refuses groups that are too small for an audit on that share of the rows, or absent from one of the sets."""
         check_group_sizes(self.constraints, self.everyone, sets, share)
-        sample, groups = self.everyone.take(rows), partitions(self.frame, rows, spec.fairness)
+        sample, groups = self.everyone.take(rows), partitions(self.frame, self.split.people, rows, spec.fairness)
         return Unseen(sample, self.frame.iloc[rows], self.features, self.loss, self.constraints, groups)
 
 
@@ -73,7 +73,7 @@ def code_table(table: pd.DataFrame, spec: JobSpec, last_loss: str | None) -> Cod
     groupings = [form_groups(frame, constraint, spec.fairness) for constraint in spec.fairness.constraints]
     columns = feature_columns(frame, spec)
     split = split_rows(frame, [*columns, spec.data.target, *spec.fairness.attributes], spec.data)
-    features = learn_features(frame[columns], split.train)
+    features = learn_features(frame[columns], split.train, split.people)
     everyone = Sample(encode(features, frame), y, [grouping.codes for grouping in groupings], split.people)
 
     loss_name: str = spec.search.loss

@@ -19,6 +19,7 @@ from ..wording import listing
 # Rarer categories are pooled, so that a model stores no value that points at a person.
 MIN_CATEGORY_ROWS = 10
 _BLANK_TO_PANDAS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"}
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d( [\d:.]+)?")
 _DIGITS = r"\d+([.,'\s]\d{3})*([.,]\d+)?"
 _FORMATTED_NUMBER = re.compile(rf"[-+(\u2212]?[$€£]? ?-?{_DIGITS} ?[$€£%]?[-)]?")
 
@@ -57,31 +58,39 @@ def feature_columns(frame: pd.DataFrame, spec: JobSpec) -> list[str]:
     return sorted(set(frame.columns) - withheld)
 
 
-def learn_features(frame: pd.DataFrame, train_rows: np.ndarray) -> list[Feature]:
+def learn_features(frame: pd.DataFrame, train_rows: np.ndarray, people: np.ndarray | None) -> list[Feature]:
     """Categories come from the training rows alone. A column that is the same in all of them is left out."""
-    features = [feature for name in frame.columns if (feature := _learn_feature(frame[name], train_rows))]
+    features = [feature for name in frame.columns if (feature := _learn_feature(frame[name], train_rows, people))]
     if not features:
         raise JobError(Reason.INVALID_DATA, "No column is left for the model to read; add some, or exclude fewer.")
     return features
 
 
-def _learn_feature(column: pd.Series, train_rows: np.ndarray) -> Feature | None:
+def _learn_feature(column: pd.Series, train_rows: np.ndarray, people: np.ndarray | None) -> Feature | None:
     feature: Feature = NumberFeature(column.name)
     if numbers(column) is None:
         codes, distinct = spellings(column)
         _refuse_spoilt_numbers(column.name, distinct, np.bincount(codes, minlength=len(distinct)))
-        counts = np.bincount(codes[train_rows], minlength=len(distinct))
+        counts = head_counts(codes[train_rows], len(distinct), None if people is None else people[train_rows])
         common = [value for value, count in zip(distinct, counts, strict=True) if value and count >= MIN_CATEGORY_ROWS]
         feature = CategoryFeature(column.name, common, _aliases(common, distinct, has_blanks=bool((codes == 0).any())))
     return feature if len(np.unique(feature.encode(column.iloc[train_rows]))) > 1 else None
 
 
+def head_counts(codes: np.ndarray, count: int, people: np.ndarray | None) -> np.ndarray:
+    """How many people have each code. A value in one person's many rows is still rare."""
+    return np.bincount(codes if people is None else np.unique(people * count + codes) % count, minlength=count)
+
+
 def _aliases(categories: list[str], distinct: list[str], has_blanks: bool) -> dict[str, str]:
-    """pandas and MLflow's server read 02134 as 2134, and NA as a blank. Where that loses nothing, it is undone."""
+    """pandas makes 2134 of 02134, a blank of NA and, in JSON, milliseconds of a date. This undoes what it can."""
     readings = defaultdict(list)
     for value in distinct[0 if has_blanks else 1 :]:
         is_padded = re.fullmatch(r"0[0-9]+(\.[0-9]+)?", value)
         readings["" if value in _BLANK_TO_PANDAS else spell(float(value)) if is_padded else value].append(value)
+    for value in filter(_MOMENT.fullmatch, categories):
+        if pd.notna(moment := pd.to_datetime(value, errors="coerce")):
+            readings[str(round(moment.timestamp() * 1000))].append(value)
     return {
         read: only for read, (only, *others) in readings.items() if not others and only != read and only in categories
     }

@@ -18,8 +18,9 @@ from ..samples import Sample
 from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
 from ..serving.values import numbers, spell, spellings
 from ..wording import listing
+from .columns import MIN_CATEGORY_ROWS
 
-BLANK = "(blank)"
+BLANK, RARE = "(blank)", "(rare, pooled)"
 MIN_AUDIT_ROWS = 30
 MAX_BLANK_SHARE = 0.2
 _LOOKS_CONTINUOUS = 20
@@ -40,15 +41,20 @@ def form_groups(frame: pd.DataFrame, spec: ConstraintSpec, fairness: FairnessSpe
     _refuse_ambiguous_exemptions(listed, spec.attributes, keys)
     reader = GroupReader(attributes, [], listed)
     constrained = [key for key in keys if all(key) and not reader.exempts(key)]
-    reported = constrained + [key for key in keys if all(key) and reader.exempts(key)]
-    place = {key: index for index, key in enumerate(reported)}
-    codes = np.array([place.get(key, len(reported)) for key in keys])[codes]
-    names, columns = [group_name(key) for key in reported], listing(spec.attributes)
+    exempt = [
+        (key, rows) for key, rows in zip(keys, np.bincount(codes), strict=True) if all(key) and reader.exempts(key)
+    ]
+    # The name of a group that few rows are in could point at their people.
+    named = constrained + [key for key, rows in exempt if rows >= MIN_CATEGORY_ROWS]
+    rare = [key for key, rows in exempt if rows < MIN_CATEGORY_ROWS]
+    place = {key: index for index, key in enumerate(named)} | dict.fromkeys(rare, len(named))
+    names, columns = [*map(group_name, named), *[RARE] * bool(rare)], listing(spec.attributes)
+    codes = np.array([place.get(key, len(names)) for key in keys])[codes]
     if len(constrained) < 2:
         found = f"only the group {names[0]!r}" if constrained else "no group"
         advice = "use data with at least two, or another attribute"
         raise JobError(Reason.INVALID_DATA, f"{columns} gives {found} to constrain; {advice}.")
-    blank_share = np.mean(codes == len(reported))
+    blank_share = np.mean(codes == len(names))
     if blank_share > MAX_BLANK_SHARE and not fairness.allow_many_blanks:
         raise JobError(
             Reason.INVALID_DATA,

@@ -13,10 +13,8 @@ from ..samples import Sample
 from ..serving.features import Feature
 from ..serving.groups import GroupKey, GroupReader, group_name, intersect
 from ..serving.values import spell
-from .columns import MIN_CATEGORY_ROWS
-from .groups import BLANK, attribute_of
-
-RARE = "(rare, pooled)"
+from .columns import MIN_CATEGORY_ROWS, head_counts
+from .groups import BLANK, RARE, attribute_of
 
 
 @dataclass(frozen=True)
@@ -41,16 +39,20 @@ class Unseen:
     partitions: list[Partition]
 
 
-def partitions(frame: pd.DataFrame, audit_rows: np.ndarray, fairness: FairnessSpec) -> list[Partition]:
+def partitions(
+    frame: pd.DataFrame, people: np.ndarray | None, audit_rows: np.ndarray, fairness: FairnessSpec
+) -> list[Partition]:
     """By each constraint's attributes, by each attribute alone, and by all at once."""
     wanted = [c.attributes for c in fairness.constraints] + [[name] for name in fairness.attributes]
     distinct: dict[frozenset[str], list[str]] = {}
     for names in (*wanted, fairness.attributes):
         distinct.setdefault(frozenset(names), names)
-    return [_partition(frame, audit_rows, names, fairness) for names in distinct.values()]
+    return [_partition(frame, people, audit_rows, names, fairness) for names in distinct.values()]
 
 
-def _partition(frame: pd.DataFrame, audit_rows: np.ndarray, names: list[str], fairness: FairnessSpec) -> Partition:
+def _partition(
+    frame: pd.DataFrame, people: np.ndarray | None, audit_rows: np.ndarray, names: list[str], fairness: FairnessSpec
+) -> Partition:
     attributes = [attribute_of(frame[name], fairness) for name in names]
     codes, keys = intersect(attributes, frame)
     own = [c for c in fairness.constraints if set(c.attributes) == set(names)]
@@ -65,11 +67,11 @@ def _partition(frame: pd.DataFrame, audit_rows: np.ndarray, names: list[str], fa
         )
 
     # The name of a group that few people are in could point at them.
-    common = np.flatnonzero(np.bincount(codes) >= MIN_CATEGORY_ROWS)
+    common = np.flatnonzero(head_counts(codes, len(keys), people) >= MIN_CATEGORY_ROWS)
     shown = sorted(common, key=lambda code: not all(keys[code]))
     place = np.full(len(keys), len(shown))
     place[shown] = np.arange(len(shown))
-    pooled = len(shown) < len(keys)
+    pooled = bool((place[codes[audit_rows]] == len(shown)).any())
     return Partition(
         attributes=names,
         codes=place[codes[audit_rows]],

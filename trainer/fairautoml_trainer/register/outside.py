@@ -21,7 +21,7 @@ from ..samples import Target
 from ..serving.values import numbers
 from ..wording import listing
 from . import tags
-from .server import Server
+from .server import Server, without_credentials
 
 _NOT_THERE = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -36,10 +36,10 @@ class OutsideModel:
         with server().session() if is_on_server else nullcontext():
             try:
                 return cls(mlflow.pyfunc.load_model(uri))
-            except (ImportError, OSError, MlflowException) as error:
+            except Exception as error:
                 if is_on_server and isinstance(error, MlflowException) and error.error_code not in _NOT_THERE:
                     raise  # for the session to explain
-                cause = " ".join(str(error).split())[:200]
+                cause = " ".join(without_credentials(str(error)).split())[:200]
                 advice = "check the URI, and install the model's requirements beside fairautoml"
                 raise JobError(Reason.INVALID_MODEL, f"Cannot load the model ({cause}); {advice}.") from None
 
@@ -47,6 +47,10 @@ class OutsideModel:
     def facts(self) -> dict[str, str]:
         """What our own models say of themselves."""
         return self.pyfunc.metadata.metadata or {}
+
+    @property
+    def is_ours(self) -> bool:
+        return tags.SPLIT_SCHEME in self.facts
 
     def inputs(self, frame: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
         """The columns that its signature names, in their types; without names, what a job's model would read."""
@@ -61,18 +65,18 @@ class OutsideModel:
             raise JobError(
                 Reason.INVALID_MODEL, f"The model reads the target, {spec.data.target!r}; check data.target."
             )
-        if tags.SPLIT_SCHEME in self.facts:
+        if self.is_ours:
             return frame[list(types)]
         return pd.DataFrame({name: _typed(frame[name], kind) for name, kind in types.items()})
 
     def decide(self, inputs: pd.DataFrame, target: Target) -> np.ndarray:
         try:
-            model = self.pyfunc.get_raw_model() if tags.SPLIT_SCHEME in self.facts else self.pyfunc
+            model = self.pyfunc.get_raw_model() if self.is_ours else self.pyfunc
             return decisions_of(model.predict(inputs), target, len(inputs))
         except UnreadableAnswers as error:
             raise JobError(Reason.INVALID_MODEL, f"The model cannot be audited: {error}.") from None
         except Exception as error:
-            advice = "check that the columns have the types and values that it was trained on"
+            advice = f"it was given {listing(inputs.columns, 20)}; check their types, or give it a signature"
             raise JobError(
                 Reason.INVALID_MODEL, f"The model refused the rows ({type(error).__name__}); {advice}."
             ) from None

@@ -36,7 +36,7 @@ class Server:
 
     @property
     def shown(self) -> str:
-        return _without_credentials(self.uri)
+        return without_credentials(self.uri)
 
     @contextmanager
     def session(self) -> Iterator[mlflow.MlflowClient]:
@@ -51,7 +51,7 @@ class Server:
             raise self._explain(error) from None
 
     def _explain(self, error: Exception) -> JobError:
-        text = " ".join(_without_credentials(str(error)).split())
+        text = " ".join(without_credentials(str(error)).split())
         if "Invalid Host header" in text:
             advice = "use the Service's full .svc.cluster.local name, or add this one to MLFLOW_SERVER_ALLOWED_HOSTS"
             return JobError(Reason.REGISTRY_UNAVAILABLE, f"MLflow refuses to be called as {self.shown}; {advice}.")
@@ -63,5 +63,5 @@ class Server:
         return JobError(Reason.REGISTRY_UNAVAILABLE, message)
 
 
-def _without_credentials(text: str) -> str:
+def without_credentials(text: str) -> str:
     return re.sub(r"://[^/\s]*@", "://", text)

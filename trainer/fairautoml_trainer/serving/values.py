@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pandas as pd
 # No leading zeros: 007 is a code, not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]?(?i:inf|infinity)")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)")
-_ISO_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.0+)?")
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?")
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 # How R, SQL and spreadsheets write a missing number. Among words, these stay values.
 _NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "\\n"}
@@ -19,10 +21,13 @@ _MIXERS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111E
 
 
 def spell(value: object) -> str:
-    """1, 1.0 and " 1" are all "1"; True and "TRUE" are "true"; midnight on a day is that day; a blank is ""."""
+    """1, 1.0 and " 1" are all "1"; True and "TRUE" are "true"; times are in UTC, less any 00:00:00; a blank is ""."""
     text = unicodedata.normalize("NFC", str(value).strip())
-    if moment := _ISO_MOMENT.fullmatch(text):
-        return moment[1] if moment[2] == "00:00:00" else f"{moment[1]} {moment[2]}"
+    if _ISO_MOMENT.fullmatch(text):
+        with suppress(ValueError, OverflowError):  # 0000-00-00 stays text
+            moment = datetime.fromisoformat(text)
+            in_utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+            return str(in_utc).removesuffix(" 00:00:00")
     if text.lower() in _BOOLEANS:
         return text.lower()
     if _WHOLE_NUMBER.fullmatch(text):
