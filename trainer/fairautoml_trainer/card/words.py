@@ -20,6 +20,14 @@ LOSSES = {
 }
 
 
+def headline(card: Card) -> str:
+    if card.audit is None or card.audit.loss >= card.audit.constant_loss:
+        return "No model to use"
+    if card.decision and not card.decision.passed and card.audit.verdict == "Passed":
+        return "Passed, but the spec asks for Confirmed"
+    return card.audit.verdict
+
+
 def verdict(card: Card) -> str:
     if card.audit is None:
         return "The search found no model that was both useful and within the fairness limits."
@@ -37,7 +45,9 @@ def cost(card: Card) -> str | None:
     if audit.unconstrained_loss is None:
         return f"{own}. There is no unconstrained model to show what fairness cost. {constant}"
     extra = audit.loss - audit.unconstrained_loss
-    price = f"fairness cost {figure(extra)}" if extra > 0 else "fairness cost nothing on these rows"
+    if card.loss_name not in ("MSE", "MAE"):  # so that the figures add up as they are shown
+        extra = round(round(audit.loss, 3) - round(audit.unconstrained_loss, 3), 3)
+    price = f"fairness cost {figure(extra)}" if extra > 0 else "fairness cost nothing that these rows show"
     if extra > 0 and card.loss_name == "Error":
         price += f", or {extra * 1000:.0f} more wrong decisions in 1,000"
     return f"{own}, against {figure(audit.unconstrained_loss)} without the limits: {price}. {constant}"
