@@ -1,8 +1,6 @@
 """`make bench-speed`, second part: what predicting a million Adult rows costs, on one thread, in CPU seconds."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -17,17 +15,10 @@ from fairautoml_trainer.register.server import Server
 from fairautoml_trainer.serving import storage
 from fairautoml_trainer.serving.features import encode
 
+from .timing import least_seconds
+
 EXAMPLE = Path(__file__).parents[1] / "examples/adult.yaml"
 ROWS = 1_000_000
-
-
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(repeats))
 
 
 def main() -> None:
@@ -42,10 +33,10 @@ def main() -> None:
         booster = next(part.booster for part in storage.parts(model) if hasattr(part, "booster"))
         matrix, one = encode(model.features, rows), rows.head(1)
         with threadpool_limits(1):
-            bare = seconds(lambda: booster.inplace_predict(matrix))
+            bare = least_seconds(lambda: booster.inplace_predict(matrix))
             print(f"The bare booster of {booster.num_boosted_rounds()} trees, on encoded rows: {bare:.2f} s")
             for name, predict, repeats in (("own", pyfunc.get_raw_model().predict, 3), ("pyfunc", pyfunc.predict, 1)):
-                many, single = seconds(partial(predict, rows), repeats), seconds(partial(predict, one), 20)
+                many, single = least_seconds(partial(predict, rows), repeats), least_seconds(partial(predict, one), 20)
                 print(
                     f"Its {name} predict: {many:.2f} s, {many / bare:.2f} times; one row takes {1000 * single:.1f} ms"
                 )

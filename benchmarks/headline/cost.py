@@ -1,7 +1,6 @@
 """What one Lagrangian mitigation costs, in plain fits of the same configuration."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -12,8 +11,7 @@ from fairautoml_trainer.mitigation.lagrangian import lagrangian
 
 from ..cache import prepared_for
 from ..grid import METRICS, Case
-
-_REPEATS = 3
+from ..timing import least_seconds
 
 
 def measure(table: Path, seeds: list[int]) -> Iterator[tuple[str, str, int, float, float]]:
@@ -26,14 +24,11 @@ def measure(table: Path, seeds: list[int]) -> Iterator[tuple[str, str, int, floa
             learner = LEARNERS[name]()
             for rounds in (50, 200):
                 recipes = [Recipe(learner, learner.known_good[0] | {"n_estimators": rounds}, p, 0) for p in problems]
-                plain = fmean(_seconds(recipe.fit_plain) for recipe in recipes)
-                yield name, metric, rounds, plain, fmean(_seconds(partial(lagrangian, recipe)) for recipe in recipes)
-
-
-def _seconds(fit: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        fit()
-        return time.process_time() - start
-
-    return min(once() for _ in range(_REPEATS))
+                plain = fmean(least_seconds(recipe.fit_plain) for recipe in recipes)
+                yield (
+                    name,
+                    metric,
+                    rounds,
+                    plain,
+                    fmean(least_seconds(partial(lagrangian, recipe)) for recipe in recipes),
+                )

@@ -142,6 +142,17 @@ def test_text_from_the_data_stays_text_and_no_row_or_rare_value_is_stored(run, r
     assert not any(secret in everything for secret in (b"Zorvanite", b"Rockall", b"Person"))
 
 
+def test_a_search_in_which_no_trial_ends_still_shows_where_its_time_went(
+    run, registry, write_job, card_of, page, tmp_path
+):
+    loans(100_000).to_parquet(tmp_path / "loans.parquet")
+    search = {"budget": "1s", "strategy": "Always", "mitigation": "GridSearch", "learners": ["RandomForest"]}
+    assert run(data={"uri": "loans.parquet"}, search=search)[1]["reason"] == "NoTrialFinished"
+    (attempt,) = registry.search_runs([registry.get_experiment_by_name(write_job.model_name).experiment_id])
+    sections = [name for name in SECTIONS if name not in ("groups", "changes")]
+    check_it_renders(page, card_of({"runId": attempt.info.run_id})[1], sections)
+
+
 def test_an_edit_to_governance_updates_the_card_without_a_search(run, registry, card_of):
     _, first = run(**LOOSE, governance=GOVERNANCE)
     before, _ = card_of(first)

@@ -118,6 +118,12 @@ def test_a_search_that_stops_before_its_budget_says_so(run):
     assert "as nothing had improved for long" in status["message"]
 
 
+def test_a_model_that_was_fitted_to_a_sample_says_so(run, tmp_path):
+    loans(200_000).to_parquet(tmp_path / "loans.parquet")
+    _, status = run(data={"uri": "loans.parquet"}, search={"maxTrials": 2})
+    assert "fitted to 25,000 of the training rows" in status["message"]
+
+
 def test_each_mistake_has_its_own_reason_and_spends_nothing(
     run, write_job, registry, s3_endpoint, tmp_path, monkeypatch
 ):

@@ -61,6 +61,13 @@ def test_a_short_budget_is_not_spent_on_folds():
     assert [problem.cross_validated for problem in problems] == [False, True]
 
 
+@pytest.mark.parametrize(("limit", "is_cut"), [(0.1, True), (0.01, False)])
+def test_a_large_table_is_scored_on_only_as_many_validation_rows_as_its_limit_needs(limit, is_cut):
+    split = {"split": {"validation": 0.6}}
+    data = prepared(loans(200_000), data=split, constraints=[PARITY | {"maxDifference": limit}])
+    assert len(data.problem.validation) == (100_000 if is_cut else len(data.split.validation))
+
+
 def test_each_person_is_held_out_once_and_from_a_model_that_has_none_of_their_rows():
     frame = loans().assign(person=np.arange(4000) // 4, age=np.arange(4000) // 4)
     problem = prepared(frame, data={"idColumn": "person"}).problem

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .predictors import Scorer
+from .predictors import Scorer, probabilities
 
 
 @dataclass
@@ -18,13 +18,6 @@ class Logistic:
 
     def score(self, x: np.ndarray) -> np.ndarray:
         return probabilities(self.margins.score(x).astype(np.float64))
-
-
-def probabilities(margins: np.ndarray) -> np.ndarray:
-    if margins.ndim == 1:
-        return (1 + np.tanh(margins / 2)) / 2
-    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .predictors import probabilities
+
 
 @dataclass
 class LinearDesign:
@@ -37,7 +39,5 @@ class LinearScorer:
         total = np.tile(self.intercepts, (len(x), 1))
         for slots, values in zip(*(entry.T for entry in self.design.entries(x)), strict=True):
             total += self.coefficients[slots] * values[:, None]
-        if total.shape[1] > 1:
-            odds = np.exp(total - total.max(axis=1, keepdims=True))
-            return odds / odds.sum(axis=1, keepdims=True)
-        return (1 + np.tanh(total[:, 0] / 2)) / 2 if self.logistic else total[:, 0]
+        margins = total if total.shape[1] > 1 else total[:, 0]
+        return probabilities(margins) if self.logistic else margins

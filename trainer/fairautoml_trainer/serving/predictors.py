@@ -34,6 +34,13 @@ class Scorer(Protocol):
         """Per row: a number (regression), the probability of class 1 (binary), or a score for each class."""
 
 
+def probabilities(margins: np.ndarray) -> np.ndarray:
+    if margins.ndim == 1:
+        return (1 + np.tanh(margins / 2)) / 2
+    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 class Predictor:
     """Subclasses are dataclasses, which `storage` can save. A row's decision must not depend on the other rows."""
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..learners.base import Derivatives, Recipe
 from ..problem import Problem
-from ..serving.boosters import Logistic, probabilities
-from ..serving.predictors import Classifier, Predictor, Regressor, Scorer
+from ..serving.boosters import Logistic
+from ..serving.predictors import Classifier, Predictor, Regressor, Scorer, probabilities
 from .multipliers import Prices
 
 # When a price turns a sure row's label round, a Newton step without this would be enormous.
