@@ -25,8 +25,8 @@ from .grid import Case
 Record = dict[str, Any]
 _TRAINER = Path(fairautoml_trainer.__file__).parent
 _LIBRARIES = ("fairlearn", "flaml", "lightgbm", "numpy", "optuna", "scikit-learn", "xgboost-cpu")
-# `prepare` counts through the rows that it hands over, and the other two only put results into words.
-_NOT_IN_THE_KEY = ("prepare/", "audit/gate.py", "wording.py")
+# `data` and `prepare` count through the rows that they hand over, and the other two only put results into words.
+_NOT_IN_THE_KEY = ("data/", "prepare/", "audit/gate.py", "wording.py")
 
 
 def key_of(case: Case, table: Path) -> str:

@@ -51,9 +51,9 @@ def _run(case: Case, key: str, data: Path, results: Path) -> Record:
         "constantLoss": round(fitted.history.constant_loss, 5),
         "audit": audit
         and {
-            "error": round(audit.loss, 5),
+            "error": round(audit.loss or 0, 5),
             "unconstrainedError": audit.unconstrained_loss and round(audit.unconstrained_loss, 5),
-            "constantError": round(audit.constant_loss, 5),
+            "constantError": round(audit.constant_loss or 0, 5),
             "gap": round(audit.worst.value, 5),
             "verdict": audit.verdict,
             "learner": audit.learner,

@@ -35,7 +35,7 @@ import json, resource, sys, time
 from pathlib import Path
 from fairautoml_api.manifest import read_manifest
 from fairautoml_trainer.prepare import prepare
-from fairautoml_trainer.read import read_table
+from fairautoml_trainer.data.sources import read_table
 import psutil
 spec, before, start = read_manifest(Path(sys.argv[1])).spec, psutil.Process().memory_info().rss, time.perf_counter()
 table = read_table(spec, Path())

@@ -9,11 +9,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fairautoml_api.manifest import read_manifest
+from fairautoml_trainer.data.seen import SeenRows
 from fairautoml_trainer.library import fit
 from fairautoml_trainer.register.packaging import log_model
 from fairautoml_trainer.register.server import Server
 from fairautoml_trainer.serving import storage
-from fairautoml_trainer.serving.features import encode
+from fairautoml_trainer.serving.schema import encode
 
 from .timing import least_seconds
 
@@ -28,7 +29,7 @@ def main() -> None:
     assert model
     with tempfile.TemporaryDirectory() as folder, Server(f"sqlite:///{folder}/mlflow.db").session() as client:
         with mlflow.start_run(experiment_id=client.create_experiment("serving", Path(folder).as_uri())):
-            pyfunc = mlflow.pyfunc.load_model(log_model(model, {}))
+            pyfunc = mlflow.pyfunc.load_model(log_model(model, SeenRows(), {}))
         rows = table[model.columns].sample(ROWS, replace=True, random_state=0)
         booster = next(part.booster for part in storage.parts(model) if hasattr(part, "booster"))
         matrix, one = encode(model.features, rows), rows.head(1)

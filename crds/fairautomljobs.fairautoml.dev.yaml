@@ -100,7 +100,7 @@ spec:
                           enum:
                           - true
                           - false
-                    description: The column to predict.
+                    description: The column to predict. A row in which it is blank still counts in selection rates.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -125,7 +125,7 @@ spec:
                           - true
                           - false
                     x-kubernetes-int-or-string: true
-                    description: The label that people want to get, where that is not positiveLabel. Ratios of selection rates are taken on it.
+                    description: The label that people want to get, where that is not positiveLabel. Ratios of selection rates are taken on it, so with labels 0 and 1 they need one of the two fields.
                   exclude:
                     description: Columns that the model must not read. The constraints' attributes are left out without being listed.
                     items:
@@ -182,7 +182,7 @@ spec:
                     type: string
                     description: How many people each row stands for, as in a survey. Training, losses, rates and intervals respect it. It is not a feature.
                   categorical:
-                    description: Features whose values are codes, though they look like numbers or dates.
+                    description: Features whose values are codes, though they look like numbers or dates. 1.1 and 1.10 are then two.
                     items:
                       allOf:
                       - anyOf:
@@ -1045,6 +1045,21 @@ spec:
                       - Inconclusive
                       - Failed
                       type: string
+                    coverage:
+                      items:
+                        properties:
+                          group:
+                            description: The group's name.
+                            type: string
+                          share:
+                            description: The share of its audit rows that have an outcome.
+                            type: number
+                        required:
+                        - group
+                        - share
+                        type: object
+                      type: array
+                      description: 'If it needs outcomes and some are missing: how much of each group it speaks of. In a status, the lowest 8.'
                   required:
                   - name
                   - value
@@ -1066,9 +1081,12 @@ spec:
                     notComparable:
                       type: string
                       description: Why it could not be judged on this run's audit rows. It then has no figures.
+                    rows:
+                      type: integer
+                      description: "How many of this run's audit rows it was judged on: those that it provably never saw."
                     loss:
                       type: number
-                      description: Its loss on this run's audit rows.
+                      description: Its loss on them.
                     verdict:
                       enum:
                       - Confirmed

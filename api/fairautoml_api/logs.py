@@ -26,6 +26,11 @@ def without_secrets(text: str) -> str:
     return _AUTHORIZATION.sub(rf"\1 {_HIDDEN}", text)
 
 
+def without_query(uri: str) -> str:
+    """A query may hold a token or a signature."""
+    return uri.partition("?")[0]
+
+
 class _Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return without_secrets(super().format(record))

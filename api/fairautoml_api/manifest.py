@@ -42,21 +42,28 @@ _KubectlConstructor.add_constructor("tag:yaml.org,2002:int", _KubectlConstructor
 _KubectlConstructor.add_constructor("tag:yaml.org,2002:float", _KubectlConstructor.construct_number)
 
 
-def read_manifest(path: Path) -> FairAutoMLJob:
+def read_manifest(path: Path, default_target: str | None = None) -> FairAutoMLJob:
     """The one FairAutoMLJob in a file, which may hold other resources too; or one run of its FairAutoMLSchedule."""
-    if len(jobs := read_jobs(path)) != 1:
+    if len(jobs := read_jobs(path, default_target)) != 1:
         raise JobError(Reason.INVALID_SPEC, f"{path} must hold one {_KINDS}, but holds {len(jobs)}.")
     return jobs[0]
 
 
-def read_jobs(path: Path) -> list[FairAutoMLJob]:
+def read_jobs(path: Path, default_target: str | None = None) -> list[FairAutoMLJob]:
     documents = [each for each in _read_documents(path) if isinstance(each, dict)]
     ours = [
         each for each in documents if each.get("kind") in (KIND, SCHEDULE_KIND) or GROUP in str(each.get("apiVersion"))
     ]
     if not ours:
         raise JobError(Reason.INVALID_SPEC, f"{path} holds no {_KINDS}.")
-    return [_job_of(_without_nulls(document)) for document in ours]
+    return [_job_of(_with_target(_without_nulls(document), default_target)) for document in ours]
+
+
+def _with_target(document: dict[str, Any], target: str | None) -> dict[str, Any]:
+    match document:
+        case {"spec": {"data": dict(data)}} | {"spec": {"jobTemplate": {"spec": {"data": dict(data)}}}} if target:
+            data.setdefault("target", target)
+    return document
 
 
 def _job_of(document: dict[str, Any]) -> FairAutoMLJob:

@@ -68,6 +68,13 @@ class ModelRef(StatusModel):
     """Whether the job's alias points at that version. It does not if its holder is clearly better."""
 
 
+class Coverage(StatusModel):
+    group: str
+    """The group's name."""
+    share: float
+    """The share of its audit rows that have an outcome."""
+
+
 class ConstraintResult(StatusModel):
     name: str
     """The constraint's name."""
@@ -85,6 +92,8 @@ class ConstraintResult(StatusModel):
     """The limit, if it is a loss."""
     verdict: Verdict
     """How the value and its interval stand to the limit."""
+    coverage: list[Coverage] | None = None
+    """If it needs outcomes and some are missing: how much of each group it speaks of. In a status, the lowest 8."""
 
     @property
     def limit(self) -> float:
@@ -98,8 +107,10 @@ class Holder(StatusModel):
     """The version that held it when this run ended."""
     not_comparable: str | None = None
     """Why it could not be judged on this run's audit rows. It then has no figures."""
+    rows: int | None = None
+    """How many of this run's audit rows it was judged on: those that it provably never saw."""
     loss: float | None = None
-    """Its loss on this run's audit rows."""
+    """Its loss on them."""
     verdict: Verdict | None = None
     """Its verdict on them, under this spec's constraints."""
     passes: bool | None = None
@@ -182,12 +193,15 @@ class Outcome(StatusModel):
         return next((reason.exit_code for reason in Reason if reason == self.reason), EXIT_RETRY)
 
     def termination_message(self) -> str:
-        """JSON that the kubelet will not cut. The message gives way first, then the best-met constraints."""
+        """JSON that the kubelet will not cut. Further constraints' coverage gives way first, then the message, then
+        the best-met constraints."""
         short = self.model_copy(deep=True)
         while len((text := short.model_dump_json(by_alias=True, exclude_none=True)).encode()) > (
             TERMINATION_MESSAGE_BYTES
         ):
-            if short.constraints and len(short.message or "") <= 200:
+            if covered := [result for result in short.constraints or [] if result.coverage][1:]:
+                covered[-1].coverage = None
+            elif short.constraints and len(short.message or "") <= 200:
                 short.constraints.remove(min(short.constraints, key=lambda result: VERDICTS.index(result.verdict)))
             else:
                 short.message = (short.message or "")[: len(short.message or "") * 9 // 10] + "…"

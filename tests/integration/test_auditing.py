@@ -57,14 +57,16 @@ def test_our_model_gets_its_own_verdict_again_and_is_never_judged_on_its_trainin
     assert (code, status["constraints"], status["loss"]) == (0, trained["constraints"], trained["loss"])
     card = json.loads((tmp_path / "card/model-card.json").read_bytes())
     assert card["drivers"][0] == card_of(trained)[0]["drivers"][0]
-    for options, changes in ((["--all-rows"], {}), ([], {"data": {"split": {"seed": 1}}})):
-        code, status = audit(uri, *options, **SETTINGS, **changes)
-        assert (code, "this very table" in status["message"]) == (2, True)
+    code, status = audit(uri, "--all-rows", **SETTINGS)
+    assert (code, "this very table" in status["message"]) == (2, True)
+    assert audit(uri, **SETTINGS, data={"split": {"seed": 1}})[1]["loss"] == pytest.approx(trained["loss"], abs=0.002)
+    rows = json.loads((tmp_path / "card/model-card.json").read_bytes())["data"]["auditRows"]
+    assert rows <= card["data"]["auditRows"]
 
     drifted = loans(seed=1)
     drifted["income"] += 1.5 * (drifted.sex == "male")
     drifted.to_csv(tmp_path / "loans.csv", index=False)
-    assert audit(uri, **SETTINGS, data={"split": {"seed": 1}})[1]["reason"] == "InvalidData"
+    assert "Nothing proves" in audit(uri, **SETTINGS)[1]["message"]
     code, status = audit(uri, "--all-rows", **SETTINGS)
     assert (code, status["reason"], status["verdict"]) == (3, "AuditFailed", "Failed")
     assert json.loads((tmp_path / "card/model-card.json").read_bytes())["data"]["auditRows"] == 4000
@@ -85,7 +87,7 @@ def test_a_model_that_reads_an_attribute_or_an_excluded_stand_in_is_shown_to(aud
     model = model_that_answers("rows.income + (rows.sex == 'male') > 0.5", loans()[["income", "sex", "club"]])
     _, status = audit(model, data={"exclude": ["club", "amount", "grade"]})
     card = json.loads((tmp_path / "card/model-card.json").read_bytes())
-    assert "The model reads 'sex'" in status["message"]
+    assert (status["reason"], "reads an attribute ('sex')" in status["message"]) == ("AuditFailed", True)
     assert ([each["feature"] for each in card["drivers"]], card["proxies"][0]["feature"]) == (
         ["income", "sex", "club"],
         "club",

@@ -72,12 +72,13 @@ def test_a_retraining_that_is_as_good_takes_the_alias_and_champion_stays_unless_
 
 
 def test_a_holder_that_no_longer_passes_is_named_even_when_nothing_replaces_it(run, registry, card_of, tmp_path):
-    _, first = run(**SETTINGS)
+    loans().assign(person=np.arange(4000)).to_csv(tmp_path / "loans.csv", index=False)
+    _, first = run(**SETTINGS, data={"idColumn": "person"})
     registry.set_registered_model_alias(first["model"]["name"], "champion", "1")
-    drifted = loans(seed=1)
+    drifted = loans(seed=1).assign(person=np.arange(4000, 8000))
     drifted["income"] += 1.5 * (drifted.sex == "male")
     drifted.to_csv(tmp_path / "loans.csv", index=False)
-    code, status = run(**SETTINGS | {"search": {"maxTrials": 1, "strategy": "Never"}})
+    code, status = run(**SETTINGS | {"search": {"maxTrials": 1, "strategy": "Never"}}, data={"idColumn": "person"})
     assert (code, [(h["verdict"], h["passes"]) for h in status["holders"]]) == (3, [("Failed", False)] * 2)
     warning = "Version 1, which is still @champion, no longer passes"
     assert warning in status["message"]

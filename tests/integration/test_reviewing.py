@@ -100,7 +100,7 @@ def test_runs_that_register_nothing_get_their_cards_too(run, card_of, page):
     assert "under the unconstrained model" in page.inner_text("#groups")
 
     strict = {"margin": "None", "minimumVerdict": "Confirmed"}
-    _, refused = run(search=plain, constraints=[PARITY | {"maxDifference": 0.3}], fairness=strict)
+    _, refused = run(search=plain, constraints=[PARITY | {"maxDifference": 0.28}], fairness=strict)
     check_it_renders(page, card_of(refused)[1])
     assert "Nothing was registered" in page.inner_text("#verdict")
 

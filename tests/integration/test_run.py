@@ -67,7 +67,7 @@ def test_the_same_inputs_are_not_searched_twice_and_a_revert_brings_its_model_ba
 
 
 def test_a_model_below_the_minimum_verdict_stays_in_its_run_until_the_gate_is_lowered(run, registry):
-    constraints = [PARITY | {"maxDifference": 0.3}]  # just above the gap of an unmitigated model
+    constraints = [PARITY | {"maxDifference": 0.28}]  # just above the gap of an unmitigated model
     settings = {"constraints": constraints, "search": {"maxTrials": 1, "strategy": "Never"}}
     code, refused = run(**settings, fairness={"margin": "None", "minimumVerdict": "Confirmed"})
     assert (code, refused["reason"]) == (3, "AuditFailed"), refused

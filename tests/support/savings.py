@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fairautoml_trainer.data.sources import read_table
 from fairautoml_trainer.prepare import prepare
-from fairautoml_trainer.read import read_table
 from tables import PARITY, job, loans
 
 _random = np.random.default_rng(1)

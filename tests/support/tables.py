@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_api.resource import FairAutoMLJob, validate
+from fairautoml_trainer.audit.judging import Observations, judge
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.prepare import prepare
 from fairautoml_trainer.scores import score_of
@@ -13,13 +14,13 @@ from fairautoml_trainer.scores import score_of
 PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
 
 
-def loans(rows=4000, seed=0):
+def loans(rows=4000, seed=0, advantage=1.2):
     """`club` gives sex away and helps to predict the targets, so a plain model has a wide gap."""
     random = np.random.default_rng(seed)
     male = random.random(rows) < 0.55
     income = random.normal(size=rows).round(3)
     region = random.choice(["north", "south", "NA"], rows)
-    merit = 1.5 * income + 1.2 * male + 0.5 * (region == "north") + random.normal(scale=0.7, size=rows)
+    merit = 1.5 * income + advantage * male + 0.5 * (region == "north") + random.normal(scale=0.7, size=rows)
     return pd.DataFrame(
         {
             "income": income,
@@ -67,6 +68,10 @@ def job(**changes):
 
 def prepared(frame=None, **changes):
     return prepare(loans() if frame is None else frame, job(**changes).spec)
+
+
+def judged(unseen, decisions):
+    return judge(Observations(unseen.sample, decisions), unseen.policy)
 
 
 def validate_on(problem, predictor):

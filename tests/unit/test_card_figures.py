@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from fairlearn import metrics
 
-from fairautoml_trainer.audit.judging import decisions_of, judge
+from fairautoml_trainer.audit.judging import decisions_of
 from fairautoml_trainer.card.features import drivers, proxies
 from fairautoml_trainer.card.groups import breakdowns
 from fairautoml_trainer.card.schema import json_schema
 from fairautoml_trainer.samples import Target
 from programs import ROOT
-from tables import PARITY, loans, prepared
+from tables import PARITY, judged, loans, prepared
 
 
 def figures(rule, plain_rule=None, frame=None, **changes):
@@ -66,12 +66,12 @@ def test_a_value_that_few_people_have_is_never_named():
     changes = {"data": {"idColumn": "person"}, "fairness": {"reportedAttributes": ["faith"]}}
     unseen = prepared(frame, constraints=[constraint], **changes).unseen
     decisions = (unseen.frame.income > 0).to_numpy(dtype=int)
-    assert "secret" not in repr([judge(unseen, decisions), *breakdowns(unseen, decisions, None), unseen.features])
+    assert "secret" not in repr([judged(unseen, decisions), *breakdowns(unseen, decisions, None), unseen.features])
 
 
 def test_a_limit_on_one_of_several_labels_says_that_it_leaves_the_favourable_one_free():
     unseen = prepared(task="MulticlassClassification", data={"positiveLabel": "mid", "favorableLabel": "top"}).unseen
-    assert "limits the label 'mid', and not the favourable 'top'" in judge(unseen, unseen.sample.y).notes[0]
+    assert "limits the label 'mid', and not the favourable 'top'" in judged(unseen, unseen.sample.y).notes[0]
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_cap_just_within_reach_is_met_though_the_other_groups_loss_is_near_it_
 def test_the_worst_groups_error_rate_comes_down(learner):
     """The small group is granted from a higher income on, and nothing tells the groups apart."""
     minority = FRAME.age < 30
-    frame = FRAME.assign(sex=minority, decision=np.where(FRAME.income > minority, "grant", "refuse"))
+    frame = FRAME.assign(sex=minority, decision=np.where(FRAME.income > 1.15 * minority, "grant", "refuse"))
     frame["income"] += np.random.default_rng(0).normal(scale=0.3, size=len(frame))
     changes = {"constraints": [GROUP_LOSS | {"maxLoss": 0.22}], "data": {"exclude": ["age", "grade", "amount"]}}
     check_it_meets_its_aim(recipe_for(learner, frame, **changes))
@@ -112,7 +112,8 @@ def test_it_holds_twenty_groups_at_once_where_the_features_give_both_label_and_g
 
 @pytest.mark.parametrize("learner", ["XGBoost", "LightGBM", "Linear"])
 def test_it_gives_up_no_more_accuracy_than_the_limit_asks(learner):
-    assert 0.08 < steered(recipe_for(learner)).score.fairness.values[0] <= 0.1
+    gaps = [steered(recipe_for(learner, data={"split": {"seed": seed}})).score.fairness.values[0] for seed in range(4)]
+    assert 0.08 < np.mean(gaps) <= max(gaps) <= 0.1
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)

@@ -14,7 +14,7 @@ from fairautoml_trainer.serving.by_group import repair
 from specs import GROUP_LOSS, RATIO
 from tables import PARITY, loans, prepared, small_config, validate_on
 
-FRAME = loans(40_000)
+FRAME = loans(40_000, advantage=1.8)
 FAIRNESS = {"margin": "None", "minimumVerdict": "Inconclusive", "attributesAtPrediction": "Allow"}
 ODDS, OPPORTUNITY, FALSE_POSITIVES = (
     PARITY | {"metric": metric, "maxDifference": 0.03}

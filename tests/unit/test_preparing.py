@@ -7,7 +7,7 @@ import pytest
 
 from fairautoml_api.errors import JobError
 from fairautoml_trainer.prepare import prepare
-from fairautoml_trainer.serving.features import encode
+from fairautoml_trainer.serving.schema import encode
 from tables import PARITY, job, loans, prepared
 
 LOANS = loans()
@@ -66,11 +66,13 @@ def test_a_limit_below_the_noise_is_refused_and_each_way_out_works():
     tight = [PARITY | {"maxDifference": 0.01}]
     error = refusal(constraints=tight)
     assert error.reason == "LimitNotMeasurable"
-    looser, rows = re.search(r"Set it to ([\d.]+) or looser, bring about ([\d,]+) rows", error.message).groups()
-    assert 0.02 < float(looser) < 0.035  # the gap's standard error is 0.035
-    prepared(constraints=[PARITY | {"maxDifference": float(looser)}])
-    prepared(loans(int(rows.replace(",", ""))), constraints=tight)
-    prepared(constraints=tight, fairness={"minimumVerdict": "Inconclusive"})
+    assert "minimumVerdict" not in error.message
+    advice = r"Bring about ([\d,]+) rows.* allows ([\d.]+) or looser, such a model would be Passed (\d+)% of"
+    rows, looser, chance = re.search(advice, error.message).groups()
+    assert 0.04 < float(looser) < 0.05  # the gap's standard error is 0.035, and 80% of audits are within 1.28 of those
+    (measured,) = prepared(constraints=[PARITY | {"maxDifference": float(looser)}]).measurability
+    assert measured.chance == pytest.approx(int(chance) / 100, abs=0.01)
+    assert prepared(loans(int(rows.replace(",", ""))), constraints=tight).measurability[0].chance > 0.75
 
 
 def test_confirming_takes_more_rows_than_passing():
@@ -105,10 +107,10 @@ def test_codes_among_numbers_are_categories(odd_one):
     assert odd_one in next(feature for feature in features if feature.name == "children").categories
 
 
-def test_blank_targets_are_left_out_and_blank_attributes_get_a_line_of_their_own():
+def test_blank_targets_count_unless_the_row_has_no_group_either_and_blank_attributes_get_a_line():
     result = prepared(LOANS.assign(decision=LOANS.decision.mask(ROW < 7), sex=LOANS.sex.mask(ROW % 10 == 0)))
     (constraint,) = result.problem.constraints
-    assert (result.blank_targets, sum(map(len, result.split.sets))) == (7, len(LOANS) - 7)
+    assert (result.blank_targets, sum(map(len, result.split.sets))) == (6, len(LOANS) - 1)
     assert (constraint.groups, constraint.constrained) == (["female", "male", "(blank)"], 2)
 
 

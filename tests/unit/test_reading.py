@@ -6,11 +6,11 @@ import pytest
 
 from fairautoml_api.errors import JobError
 from fairautoml_trainer import capacity
+from fairautoml_trainer.data.sources import delimited, read_table
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.learners.xgboost import XGBoost
 from fairautoml_trainer.prepare import prepare
-from fairautoml_trainer.read import delimited, read_table
-from fairautoml_trainer.serving.features import encode
+from fairautoml_trainer.serving.schema import encode
 from savings import BODY, CSV, FORMS, FORMS_WITH_SETTINGS, HEADER, TABLE, csv, parquet, prepared_from
 from tables import PARITY, job
 
@@ -42,11 +42,10 @@ def test_one_table_gives_one_fingerprint_split_and_model_however_it_was_saved(tm
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"a.csv": CSV, "b.csv": csv(sep=";")}, "a.csv and .*b.csv hold the same rows"),
-        ({"day=1/a.csv": CSV, "day=2/a.csv": CSV}, "hold the same rows"),
+        ({"day=1/a.csv": CSV, "day=2/a.csv": CSV}, "Rows come again with only 'day' changed"),
         ({"a.csv": CSV, "b.csv": CSV.replace("club", "team")}, "differ in the columns 'club', 'team'"),
         ({"a.csv": CSV.replace("club", "Sex")}, "a.csv has several columns named 'sex', with different values"),
-        ({"dt=1/a.csv": csv(TABLE[:900]), "dt=2/a.csv": CSV}, "86% of the rows are in more than one file"),
+        ({"dt=1/a.csv": csv(TABLE[:900]), "dt=2/a.csv": CSV}, "Rows come again with only 'dt' changed"),
         ({"a.csv": CSV, "_delta_log/0.json": "{}"}, "is a Delta"),
         ({"a.csv": csv(TABLE[:600]), "_2021.csv": csv(TABLE[600:])}, "_2021.csv .* hidden"),
         ({"a.tsv": csv(DITTO, sep="\t", quoting=3)}, "between two quotes looks like whole rows"),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
-from fairautoml_trainer.prepare.split import never_trained_on
+from fairautoml_trainer.data.split import goes_on_from
 from savings import csv, parquet, prepared_from
 from tables import loans, prepared
 
@@ -42,10 +42,10 @@ def test_rows_of_one_time_stay_together_and_people_on_both_sides_are_counted():
     assert "1,000 people in the audit also have other rows" in result.notes[-1]
 
 
-def test_last_weeks_model_can_be_judged_on_this_weeks_audit_but_not_the_other_way_round():
+def test_this_weeks_split_goes_on_from_last_weeks_but_not_the_other_way_round():
     earlier, later = (prepared(DATED[:rows], data=BY_TIME).split.scheme for rows in (3000, 4000))
-    assert (never_trained_on(earlier, later), never_trained_on(later, earlier)) == (True, False)
-    assert not never_trained_on(prepared(DATED).split.scheme, later)
+    assert (goes_on_from(earlier, later), goes_on_from(later, earlier)) == (True, False)
+    assert not goes_on_from(prepared(DATED).split.scheme, later)
 
 
 @pytest.mark.parametrize(
@@ -91,12 +91,15 @@ def test_swapping_the_files_is_another_table_and_another_audit(tmp_path):
     swapped = dict(zip(APART, reversed(APART.values()), strict=True))
     first, second = (prepared_from(tmp_path, FILES, "train.csv", data) for data in (APART, swapped))
     assert first.fingerprint != second.fingerprint
-    assert not never_trained_on(first.split.scheme, second.split.scheme)
+    assert not goes_on_from(first.split.scheme, second.split.scheme)
 
 
 @pytest.mark.parametrize(
     ("uri", "audit", "words"),
-    [("train.csv", loans(3000)[:900], "100% of the rows of test.csv are also in"), (".", loans(900, 2), "same rows")],
+    [
+        ("train.csv", loans(3000)[:900], "100% of the rows of test.csv are also in"),
+        (".", loans(900, 2), "100% of the rows of test.csv"),
+    ],
 )
 def test_audit_rows_that_would_also_train_the_model_are_refused(tmp_path, uri, audit, words):
     with pytest.raises(JobError, match=words):

@@ -12,12 +12,12 @@ from fairautoml_api.status import Reason
 from fairautoml_trainer.audit import data_facts
 from fairautoml_trainer.audit.evidence import Evidence
 from fairautoml_trainer.audit.gate import outcome_of
-from fairautoml_trainer.audit.judging import judge
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
-from fairautoml_trainer.serving.features import CategoryFeature, DateFeature, NumberFeature
+from fairautoml_trainer.serving.categories import Category
+from fairautoml_trainer.serving.schema import Date, Number
 from savings import TABLE, csv, parquet, prepared_from
-from tables import PARITY, loans, prepared, small_config
+from tables import PARITY, judged, loans, prepared, small_config
 
 LOANS = loans()
 ROW = np.arange(len(LOANS))
@@ -32,7 +32,7 @@ def model_of(result, learner="XGBoost"):
 
 
 def audit_of(result):
-    return judge(result.unseen, model_of(result).predictor.predict(result.audit.rows))
+    return judged(result.unseen, model_of(result).predictor.predict(result.audit.rows))
 
 
 @each_format
@@ -48,7 +48,7 @@ def test_predictions_come_back_in_the_tables_own_labels(tmp_path, save, labels, 
 
 
 @each_format
-def test_blank_targets_are_left_out_and_counted(tmp_path, save):
+def test_blank_targets_are_counted(tmp_path, save):
     labels = (GRANTED * 1).astype("Int64").mask(ROW < 7)
     text = save(LOANS.assign(decision=labels), **({"na_rep": "NA"} if save is csv else {}))
     assert prepared_from(tmp_path, {"t": text}, data={"positiveLabel": None}).blank_targets == 7
@@ -103,9 +103,9 @@ def test_odd_columns_are_understood_and_predicted_from_as_pandas_reads_them(tmp_
     result = prepared_from(tmp_path, {"t": save(frame)})
     kinds = {feature.name: type(feature) for feature in result.features}
     assert [kinds[name] for name in ("opened", "balance", "owner", "ratio", "zip")] == [
-        DateFeature,
-        *[NumberFeature] * 3,
-        CategoryFeature,
+        Date,
+        *[Number] * 3,
+        Category,
     ]
     assert not {"blank", "same", "huge"} & kinds.keys()
     model, rows = model_of(result, learner), frame.loc[result.audit_frame.index]
@@ -134,7 +134,7 @@ def test_a_category_of_100_000_values_keeps_its_common_ones(learner):
 def test_codes_that_look_like_numbers_or_dates_can_be_declared(tmp_path):
     frame = LOANS.assign(release=np.array(["01.02.10", "01.02.11"])[ROW % 2])
     features = prepared_from(tmp_path, {"t": csv(frame)}, data={"categorical": ["children", "release"]}).features
-    assert {"children", "release"} <= {feature.name for feature in features if isinstance(feature, CategoryFeature)}
+    assert {"children", "release"} <= {feature.name for feature in features if isinstance(feature, Category)}
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_no_nan_or_infinity_reaches_a_status(scale, answers):
         prepared(LOANS.assign(amount=amount), task="Regression", constraints=cap),
         prepared(constraints=ratios, fairness={"minimumVerdict": "Inconclusive"}),
     ):
-        audit = judge(result.unseen, result.audit.y * (answers == "perfect"))
+        audit = judged(result.unseen, result.audit.y * (answers == "perfect"))
         outcome = outcome_of(Evidence(data=data_facts(result), loss_name="MSE", audit=audit), Reason.AUDIT_FAILED, "")
         assert json.loads(json.dumps([outcome.model_dump(), audit.model_dump()], allow_nan=False))[0]["constraints"]
 

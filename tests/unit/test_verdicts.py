@@ -8,7 +8,7 @@ from fairautoml_trainer.audit.groups import caveats, group_results
 from fairautoml_trainer.fairness.estimates import Estimates, estimate
 from fairautoml_trainer.fairness.limits import MaxDifference, MaxLoss, MinRatio
 from fairautoml_trainer.samples import Sample
-from tables import PARITY, loans, prepared
+from tables import PARITY, job, loans, prepared
 
 
 def verdict(limit, estimates):
@@ -73,7 +73,7 @@ def evidence(verdict="Passed", loss=0.2, **changes):
     ],
 )
 def test_the_gate_goes_by_the_worst_constraint_and_refuses_constant_models(found, minimum, reason):
-    assert (refusal(found, minimum) or [None])[0] == reason
+    assert (refusal(found, job(fairness={"minimumVerdict": minimum}).spec.fairness) or [None])[0] == reason
 
 
 def test_a_model_is_useful_only_if_it_clearly_beats_the_best_constant():

@@ -8,14 +8,13 @@ from fairlearn.metrics import demographic_parity_difference
 from sklearn import metrics
 
 from fairautoml_api.errors import JobError
-from fairautoml_trainer.audit.judging import judge
 from fairautoml_trainer.card.groups import breakdowns
 from fairautoml_trainer.fairness.estimates import estimate
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
 from fairautoml_trainer.samples import Sample
-from tables import loans, prepared, small_config, validate_on
+from tables import judged, loans, prepared, small_config, validate_on
 
 LOANS = loans(12_000)
 # The survey has too few women of low income, so the gap among the people is wider than among the rows.
@@ -35,7 +34,7 @@ def test_the_audit_and_the_card_agree_with_scikit_learn_and_fairlearn(loss, refe
     result = prepared(SURVEY, data=WEIGHTED, search={"loss": loss})
     rows, y = result.audit_frame, result.audit.y
     decisions, by = (rows.income.to_numpy() > 0.2) * 1, {"sample_weight": rows.weight}
-    audit = judge(result.unseen, decisions)
+    audit = judged(result.unseen, decisions)
     gap = demographic_parity_difference(y, decisions, sensitive_features=rows.sex, **by)
     assert (audit.loss, audit.constraints[0].value) == pytest.approx((1 - reference(y, decisions, **by), gap))
     women, men = (group.model.selection_rate.value for group in next(breakdowns(result.unseen, decisions, None)).groups)
@@ -50,7 +49,7 @@ def test_regression_losses_are_weighted(loss, reference):
     cap = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 1e9}
     result = prepared(SURVEY, task="Regression", constraints=[cap], data=WEIGHTED, search={"loss": loss})
     rows, decisions = result.audit_frame, np.full(len(result.audit), 50_000.0)
-    assert judge(result.unseen, decisions).loss == pytest.approx(
+    assert judged(result.unseen, decisions).loss == pytest.approx(
         reference(rows.amount, decisions, sample_weight=rows.weight)
     )
 
@@ -108,7 +107,7 @@ def test_intervals_cover_the_weighted_rate(heavy, rows_each):
 def test_equal_weights_change_no_figure_and_new_weights_move_no_row():
     plain, equal, surveyed = prepared(LOANS), *(prepared(f, data=WEIGHTED) for f in (LOANS.assign(weight=7), SURVEY))
     decisions = (plain.audit_frame.income.to_numpy() > 0) * 1
-    results = [judge(each.unseen, decisions).constraints[0] for each in (plain, equal)]
+    results = [judged(each.unseen, decisions).constraints[0] for each in (plain, equal)]
     assert (results[0].value, results[0].upper) == pytest.approx((results[1].value, results[1].upper), abs=1e-4)
     assert set(surveyed.audit_frame.index) == set(plain.audit_frame.index)
 

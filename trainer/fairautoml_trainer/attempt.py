@@ -13,9 +13,9 @@ from .audit import Predict, gather_evidence
 from .audit.evidence import Audit
 from .card.build import card_of_search
 from .card.schema import Decision
+from .data.sources.parts import Part
 from .prepare import Prepared
 from .progress import Progress
-from .read.parts import Part
 from .register import tags
 from .register.checkpoints import Checkpoints
 from .register.packaging import log_model
@@ -97,7 +97,9 @@ class Attempt:
         prepared = self.prepared
         self.progress.step(f"Auditing the chosen model on {len(prepared.audit):,} unseen rows", "Auditing")
         facts = {tags.SPLIT_SCHEME: prepared.split.scheme, tags.FINGERPRINT: prepared.fingerprint}
-        self._model_uri = self._model_uri or log_model(model, facts | {tags.LOSS_NAME: prepared.problem.loss.name})
+        self._model_uri = self._model_uri or log_model(
+            model, prepared.seen, facts | {tags.LOSS_NAME: prepared.problem.loss.name}
+        )
         return mlflow.pyfunc.load_model(self._model_uri).predict
 
     def _log_card(self, findings: Findings, audit: Audit | None, decision: Decision | None) -> None:

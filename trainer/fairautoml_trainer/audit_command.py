@@ -7,25 +7,30 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_api.errors import JobError
+from fairautoml_api.logs import without_query
 from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec.fairness import METRICS
 from fairautoml_api.status import ModelRef, Outcome, Reason
 
-from .audit.evidence import DataFacts, Evidence
+from .audit.evidence import Audit, DataFacts, Evidence
 from .audit.gate import describe, outcome_of, shortcoming
-from .audit.judging import judge
+from .audit.judging import Observations, judge
 from .card import page
 from .card.build import card_of
 from .card.features import drivers
 from .card.schema import Decision
-from .prepare import code_table
+from .data.dataset import Dataset, understand
+from .data.refusals import with_all_refusals
+from .data.sources import Table, read_table
+from .data.target import target_of_answers
+from .prepare import Coded, Unseen, code_table
 from .prepare.resolution import check_measurable, without_a_gap
-from .prepare.split import Split, never_trained_on
 from .progress import Progress
-from .read import read_table
 from .register import tags
 from .register.outside import OutsideModel
 from .register.server import Server
-from .wording import listing
+from .serving.grammar import fold
 
 
 @dataclass(frozen=True)
@@ -35,56 +40,47 @@ class AuditRequest:
     all_rows: bool
 
 
-def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress: Progress) -> tuple[Outcome, Evidence]:
-    progress.step(f"Loading {request.model_uri}")
-    model, spec = OutsideModel.load(request.model_uri, lambda: Server.of(job.spec.registry)), job.spec
-    progress.step(f"Reading {spec.data.uri}")
-    table = read_table(spec, base)
-    coded = code_table(table.frame, spec, model.facts.get(tags.LOSS_NAME), table.layout)
-    content, is_kept_apart = coded.fingerprint, bool(spec.data.time_column or spec.data.audit_uri)
-    only_audit_share = _may_have_trained_on(model.facts, coded.split, content, request.all_rows)
-    only_audit_share |= is_kept_apart and not request.all_rows
-    rows = coded.split.audit if only_audit_share else np.concatenate(coded.split.sets)
-    unseen = coded.unseen(rows, [rows], spec.data.drawn_audit_share if only_audit_share else 1.0, spec)
+@dataclass(frozen=True)
+class _Judged:
+    coded: Coded
+    unseen: Unseen
+    inputs: pd.DataFrame
+    decisions: np.ndarray
+    audit: Audit
 
-    progress.step(f"Auditing it on {len(rows):,} rows")
-    inputs = model.inputs(unseen.frame, spec)
-    decisions = model.decide(inputs, unseen.loss.target)
-    expected = without_a_gap(unseen.constraints, unseen.sample, decisions, scale=1)
-    check_measurable(unseen.constraints, expected, spec.fairness.minimum_verdict, len(coded.frame))
-    audit = judge(unseen, decisions)
-    attributes = [name for name in inputs if name in spec.fairness.attributes]
-    audit.reads_attributes = bool(attributes)
-    if attributes and spec.fairness.attributes_at_prediction == "Forbid":
-        audit.notes.append(f"The model reads {listing(attributes)}, which fairness.attributesAtPrediction forbids.")
-    audit.notes.append(
-        "Only the audit share of the rows was used, as the model may have been trained on the others; if all are new,"
-        " add --all-rows."
-        if only_audit_share
-        else "All rows were used, so the verdict holds only if the model was trained on none of them."
-    )
-    audit.notes += coded.notes
+
+def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress: Progress) -> tuple[Outcome, Evidence]:
+    shown_uri, spec = without_query(request.model_uri), job.spec
+    progress.step(f"Loading {shown_uri}")
+    model = OutsideModel.load(request.model_uri, lambda: Server.of(spec.registry))
+    progress.step(f"Reading {without_query(spec.data.uri)}")
+    table = read_table(spec, base)
+    progress.step("Auditing the model")
+    judged = with_all_refusals(lambda tried: _judge(model, table, tried, request.all_rows), spec)
+    dataset, unseen, inputs, audit = judged.coded.dataset, judged.unseen, judged.inputs, judged.audit
+    audit.notes += [_rows_note(model, len(unseen.sample), dataset), *judged.coded.notes]
     facts = DataFacts(
-        fingerprint=content,
-        split_scheme=coded.split.scheme,
+        fingerprint=dataset.fingerprint,
+        split_scheme=dataset.split.scheme,
         train_rows=0,
         validation_rows=0,
-        audit_rows=len(rows),
-        blank_targets=coded.blank_targets,
-        duplicate_share=coded.split.duplicate_share,
+        audit_rows=len(unseen.sample),
+        blank_targets=int((~dataset.rows.has_outcome).sum()),
+        duplicate_share=dataset.split.duplicate_share,
+        copies=dataset.copies,
     )
 
     def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
         first: pd.DataFrame = inputs.head(len(order)).copy()
         if name is not None:
             first[name] = first[name].array[order]
-        return model.decide(first, unseen.loss.target)
+        return model.decide(first, unseen.policy.loss.target)
 
-    refused = shortcoming(audit, spec.fairness.minimum_verdict)
+    refused = shortcoming(audit, spec.fairness)
     reason, message = refused or (Reason.AUDIT_PASSED, f"{audit.verdict}: {describe(audit.worst)}.")
-    features = [name for name in inputs if name not in attributes]
-    card = card_of(job, table.parts, unseen, facts, features, decisions)
-    card.model_name = card.lineage.model_uri = request.model_uri
+    features = [name for name in inputs if name not in spec.fairness.attributes]
+    card = card_of(job, table.parts, unseen, facts, features, judged.decisions)
+    card.model_name = card.lineage.model_uri = shown_uri
     # Shuffling one attribute could make up an intersection, which our own models refuse.
     card.audit, card.drivers = audit, drivers(unseen, features if model.is_ours else list(inputs), shuffled)
     card.decision = Decision(
@@ -92,26 +88,60 @@ def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress:
     )
     _write(page.files(card), request.card_folder)
 
-    evidence = Evidence(data=facts, loss_name=unseen.loss.name, audit=audit)
+    evidence = Evidence(data=facts, loss_name=unseen.policy.loss.name, audit=audit)
     outcome = outcome_of(evidence, reason, message)
-    outcome.model = ModelRef(uri=request.model_uri, name=job.model_name)
+    outcome.model = ModelRef(uri=shown_uri, name=job.model_name)
     return outcome, evidence
 
 
-def _may_have_trained_on(facts: dict[str, str], split: Split, content: str, all_rows: bool) -> bool:
-    """Our own models say how their rows were split. Under the same scheme, the audit share was never among them."""
-    if tags.SPLIT_SCHEME not in facts:
-        return False
-    if never_trained_on(facts[tags.SPLIT_SCHEME], split.scheme) and not all_rows:
-        return True
-    as_before = "give the manifest the data.split and the columns that the model was trained with"
-    if facts.get(tags.FINGERPRINT) == content:
-        advice = "leave out --all-rows" if all_rows else as_before
-        raise JobError(Reason.INVALID_DATA, f"The model was trained on this very table; {advice}, or use new data.")
-    if not all_rows:
-        advice = f"{as_before}, or add --all-rows if it was trained on none of them"
-        raise JobError(Reason.INVALID_DATA, f"These rows are split in another way than the model's were; {advice}.")
-    return False
+def _judge(model: OutsideModel, table: Table, spec: JobSpec, all_rows: bool) -> _Judged:
+    frame, target = table.frame, None
+    needs_outcomes = any(c.metric in METRICS and c.metric != "DemographicParity" for c in spec.fairness.constraints)
+    if not needs_outcomes and fold(spec.data.target) not in map(fold, frame.columns):
+        frame = frame.assign(**{spec.data.target: np.nan})
+    dataset = understand(frame, spec, table.layout)
+    rows, kept = _rows_to_judge(model, dataset, spec, all_rows), dataset.rows
+    inputs = model.inputs(kept.raw.iloc[rows], kept.frame.iloc[rows], spec)
+    answers = model.answers(inputs)
+    if not needs_outcomes and not kept.has_outcome.any():
+        target = target_of_answers(answers, spec)
+    coded = code_table(dataset, spec, model.facts.get(tags.LOSS_NAME), target)
+    is_the_audit_set = np.array_equal(rows, dataset.split.audit)
+    unseen = coded.unseen(rows, [rows], spec.data.drawn_audit_share if is_the_audit_set else None, spec)
+    policy, decisions = unseen.policy, model.decisions(answers, unseen.policy.loss.target)
+    audit = judge(
+        Observations(unseen.sample, decisions, any(name in inputs for name in spec.fairness.attributes)), policy
+    )
+    if audit.verdict != "Failed":  # which few rows can show, however fine the limit
+        expected = without_a_gap(policy.constraints, unseen.sample, decisions, scale=1)
+        check_measurable(policy.constraints, expected, spec.fairness.minimum_verdict, len(kept.frame))
+    return _Judged(coded, unseen, inputs, decisions, audit)
+
+
+def _rows_to_judge(model: OutsideModel, dataset: Dataset, spec: JobSpec, all_rows: bool) -> np.ndarray:
+    split, is_kept_apart = dataset.split, spec.data.time_column or spec.data.audit_uri
+    rows = split.audit if is_kept_apart and not all_rows else np.concatenate(split.sets)
+    if not model.is_ours:
+        return rows
+    is_its_table, seen = model.facts.get(tags.FINGERPRINT) == dataset.fingerprint, model.seen_rows(spec)
+    if all_rows and is_its_table:
+        raise JobError(
+            Reason.INVALID_DATA, "The model was trained on this very table; leave out --all-rows, or use new data."
+        )
+    unseen = rows[seen.never_seen(dataset, spec, all_rows)[rows]] if seen else rows[: len(rows) * all_rows]
+    if not len(unseen) or (seen and not seen.is_enough(len(unseen), len(rows))):
+        advice = "use new data" if all_rows or is_its_table else "add --all-rows if it was trained on none of them"
+        raise JobError(
+            Reason.INVALID_DATA, f"Nothing proves of enough of these rows that the model never saw them; {advice}."
+        )
+    return unseen
+
+
+def _rows_note(model: OutsideModel, judged: int, dataset: Dataset) -> str:
+    if judged == (total := len(dataset.rows.frame)):
+        return "All rows were used, so the verdict holds only if the model was trained on none of them."
+    which = "that it is known never to have seen" if model.is_ours else "that the spec keeps for the audit"
+    return f"Of {total:,} rows, the {judged:,} {which} were used; if all are new, add --all-rows."
 
 
 def _write(files: dict[str, str], folder: Path) -> None:

@@ -11,42 +11,45 @@ from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.spec import JobSpec
 
 from .capacity import gibibytes
-from .prepare import Coded, Prepared, code_table
-from .read import read_table
+from .data import sources
+from .prepare import Coded, Prepared, prepare
+from .serving.categories import Category
 from .serving.dates import date_of
-from .serving.features import CategoryFeature, DateFeature, Feature
-from .serving.values import fold
-from .wording import listing
+from .serving.grammar import fold
+from .serving.schema import Column, Date, Number, Quantity
+from .wording import listing, row_counts
 
 
 def check(job: FairAutoMLJob, base: Path, console: Console) -> str:
     """Returns the conclusion. What is known is printed first, as it explains a refusal that comes later."""
     spec = job.spec
-    table = read_table(spec, base)
-    coded = code_table(table.frame, spec, None, table.layout)
-    split, workers = coded.split, spec.search.parallelism or 2
+    table = sources.read_table(spec, base)
+    prepared = prepare(table.frame, spec, None, table.layout, lambda coded: _show(table, coded, spec, console))
+    if prepared.measurability:
+        console.print(_resolution(prepared, spec))
+    return f"The table is ready to train on. Its fingerprint is {prepared.fingerprint[:16]}."
+
+
+def _show(table: sources.Table, coded: Coded, spec: JobSpec, console: Console) -> None:
+    dataset, workers = coded.dataset, spec.search.parallelism or 2
+    facts = dataset.split.duplicate_share, dataset.copies, int((~dataset.rows.has_outcome).sum())
     lines = [
         f"Files   {len(table.layout.files):,} with rows, of {len(table.parts):,}",
-        f"Rows    {len(split.train):,} training, {len(split.validation):,} validation, {len(split.audit):,} audit;"
-        f" {split.duplicate_share:.1%} duplicates; {coded.blank_targets:,} left out for a blank target",
-        f"Loss    {coded.loss.name}",
+        f"Rows    {row_counts(list(map(len, dataset.split.sets)), *facts)}",
+        f"Loss    {coded.policy.loss.name}",
         f"Memory  about {gibibytes(table.size.bytes_needed(workers))}, with {workers} workers",
     ]
     console.print("\n".join(lines), soft_wrap=True)
     console.print(_columns(coded, spec), _groups(coded))
     for note in coded.notes:
         console.print(f"Note: {note}", soft_wrap=True)
-    prepared = coded.prepared(spec)
-    if prepared.measurability:
-        console.print(_resolution(prepared, spec))
-    return f"The table is ready to train on. Its fingerprint is {prepared.fingerprint[:16]}."
 
 
 def _columns(coded: Coded, spec: JobSpec) -> Table:
-    data, target = spec.data, coded.loss.target
+    data, target = spec.data, coded.policy.loss.target
     positive = "" if target.positive is None else f"; positive is {target.labels[target.positive]!r}"
     uses: dict[str | None, tuple[str, str]] = dict.fromkeys(data.exclude, ("left out", "in data.exclude"))
-    uses |= dict.fromkeys(coded.row_numbers, ("left out", "numbers the rows"))
+    uses |= dict.fromkeys(coded.dataset.row_numbers, ("left out", "numbers the rows"))
     uses |= dict.fromkeys(spec.fairness.attributes, ("attribute", ""))
     uses |= {data.id_column: ("person", ""), data.time_column: ("time", ""), data.weight_column: ("weight", "")}
     uses[data.target] = "target", listing(target.labels) + positive if target.classes else "number"
@@ -54,29 +57,33 @@ def _columns(coded: Coded, spec: JobSpec) -> Table:
     table = Table(box=box.SIMPLE_HEAD)
     for heading in ("Column", "Use", "Read as"):
         table.add_column(heading, overflow="fold")
-    for name in sorted(coded.frame.columns, key=fold):
+    for name in sorted(coded.dataset.rows.frame.columns, key=fold):
         table.add_row(name, *uses.get(name, ("left out", "has one value, or only rare ones")))
     return table
 
 
-def _reading(feature: Feature, values: np.ndarray) -> str:
+def _reading(feature: Column, values: np.ndarray) -> str:
     blanks = f"; {count:,} blank" if (count := np.isnan(values).sum()) else ""
-    if isinstance(feature, CategoryFeature):
+    if isinstance(feature, Category):
         rare = f"; {count:,} rows pooled as rare" if (count := (values == len(feature.categories)).sum()) else ""
         return f"category: {listing(feature.categories, 4)}{rare}{blanks}"
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    if isinstance(feature, DateFeature):
+    assert isinstance(feature, Quantity)
+    low, high = (float(end(values)) + feature.origin for end in (np.nanmin, np.nanmax))
+    if isinstance(feature, Number):
+        digits = 15 if feature.origin else 7
+        return ("true or false" if feature.is_boolean else f"number, {low:.{digits}g} to {high:.{digits}g}") + blanks
+    if isinstance(feature, Date):
         return f"date, {date_of(low)[:10]} to {date_of(high)[:10]}{blanks}"
-    return f"number, {low:.7g} to {high:.7g}{blanks}"
+    return f"duration or time of day, {feature.cell(round(low))} to {feature.cell(round(high))}{blanks}"
 
 
 def _groups(coded: Coded) -> Table:
     table = Table("Group", "Training", "Validation", "Audit", "", box=box.SIMPLE_HEAD)
     table.columns[0].overflow = "fold"
-    for constraint in coded.constraints:
+    for constraint in coded.policy.constraints:
         table.add_row(constraint.name, style="bold")
         codes = coded.everyone.groups[constraint.index]
-        counts = [np.bincount(codes[rows], minlength=len(constraint.groups)) for rows in coded.split.sets]
+        counts = [np.bincount(codes[rows], minlength=len(constraint.groups)) for rows in coded.dataset.split.sets]
         for code, name in enumerate(constraint.groups):
             limit = "" if code < constraint.constrained else "no limit"
             table.add_row(f"  {name}", *(f"{each[code]:,}" for each in counts), limit)
@@ -85,7 +92,7 @@ def _groups(coded: Coded) -> Table:
 
 def _resolution(prepared: Prepared, spec: JobSpec) -> Table:
     verdict = "Confirmed" if spec.fairness.minimum_verdict == "Confirmed" else "Passed"
-    headings = "What the audit can resolve", "Limit", "Finest that it can measure", f"{verdict}, with no true gap"
+    headings = "What the audit can resolve", "Limit", "Finest that it measures well", f"{verdict}, with no true gap"
     table = Table(*headings, box=box.SIMPLE_HEAD)
     for each in prepared.measurability:
         table.add_row(

@@ -88,7 +88,7 @@ def _check(arguments: argparse.Namespace, results: Console) -> Outcome:
 
 def _audit(arguments: argparse.Namespace, results: Console) -> Outcome:
     try:
-        job = read_manifest(arguments.manifest)
+        job = read_manifest(arguments.manifest, default_target="(none)")
         from .audit_command import AuditRequest, audit_model
         from .card.page import PAGE
         from .progress import Progress

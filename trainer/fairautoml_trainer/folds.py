@@ -58,5 +58,6 @@ def _places(problem: Problem, rows: Sample) -> np.ndarray:
     people = np.arange(len(rows)) if rows.people is None else rows.people
     first_rows = np.unique(people, return_index=True)[1]
     keys = [*rows.groups, rows.y] if problem.target.classes else rows.groups
+    keys = keys if rows.has_outcome is None else [*keys, rows.has_outcome]
     turns = np.lexsort([key[first_rows] for key in keys]).argsort()
     return turns[people] % _FOLDS

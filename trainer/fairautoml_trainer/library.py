@@ -52,5 +52,5 @@ def fit(frame: pd.DataFrame, spec: dict[str, Any], clock: Clock = time.monotonic
         return loaded.predict
 
     evidence = gather_evidence(prepared, findings, save_and_load)
-    refused = refusal(evidence, parsed.fairness.minimum_verdict)
+    refused = refusal(evidence, parsed.fairness)
     return Fitted(None if refused else loaded, ": ".join(refused) if refused else None, evidence, findings.history)

@@ -15,7 +15,8 @@ class Loss:
     target: Target
 
     def __call__(self, sample: Sample, decisions: np.ndarray) -> float:
-        return sample.mean(self.terms(sample, decisions))
+        """On the rows that have an outcome, as are all its figures."""
+        return sample.outcomes.mean(self.terms(sample.outcomes, decisions[sample.known]))
 
     def errors(self, y: np.ndarray, decisions: np.ndarray) -> np.ndarray:
         """Each row's own miss, unweighted: what BoundedGroupLoss averages."""
@@ -31,11 +32,18 @@ class Loss:
 
     def label_weights(self, sample: Sample) -> np.ndarray:
         """For each row, with mean 1: what makes a learner aim at this loss."""
-        if self.name not in ("BalancedError", "OneMinusF1"):
-            return np.ones(len(sample))
-        # F1's best cut-off lies between those of plain and balanced error.
-        weights = np.bincount(sample.y, sample.weights)[sample.y] ** (-1.0 if self.name == "BalancedError" else -0.5)
-        return weights / sample.mean(weights)
+        weights, known = np.ones(len(sample)), sample.outcomes
+        if self.name in ("BalancedError", "OneMinusF1"):
+            totals = np.bincount(known.y, known.weights, self.target.classes)
+            # F1's best cut-off lies between those of plain and balanced error.
+            weights = np.where(totals, totals, totals.sum())[sample.y] ** (
+                -1.0 if self.name == "BalancedError" else -0.5
+            )
+            weights /= known.mean(weights[sample.known])
+        if len(known) < len(sample):  # stand-ins together never outweigh the real outcomes
+            weights *= np.where(np.asarray(sample.has_outcome), 1, min(len(known) / (len(sample) - len(known)), 1))
+            weights /= sample.mean(weights)
+        return weights
 
     def weights(self, sample: Sample) -> np.ndarray:
         """What a learner is given: the labels' weights times the rows' own."""
@@ -43,14 +51,14 @@ class Loss:
 
     def best_constant(self, sample: Sample) -> np.ndarray:
         """The decisions of the best model that gives all these rows one answer."""
-        y, weights = sample.y, sample.weights
+        y, weights = sample.outcomes.y, sample.outcomes.weights
         if self.name == "MAE":
             median = np.median(y) if weights is None else np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
-            return np.full(len(y), median)
+            return np.full(len(sample), median)
         if not self.target.classes:
-            return np.full(len(y), sample.mean(y))
+            return np.full(len(sample), sample.outcomes.mean(y))
         return min(
-            (np.full(len(y), label) for label in range(self.target.classes)), key=lambda same: self(sample, same)
+            (np.full(len(sample), label) for label in range(self.target.classes)), key=lambda same: self(sample, same)
         )
 
     def of_the_best_constant(self, sample: Sample) -> float:
@@ -74,7 +82,8 @@ class Loss:
 
     def clearly_beats(self, sample: Sample, decisions: np.ndarray, rivals: np.ndarray) -> bool:
         """By two paired standard errors."""
-        gain, error = mean_and_error(self.terms(sample, rivals) - self.terms(sample, decisions), sample)
+        theirs, ours = (self.terms(sample.outcomes, each[sample.known]) for each in (rivals, decisions))
+        gain, error = mean_and_error(theirs - ours, sample.outcomes)
         return gain > 2 * error
 
 

@@ -1,6 +1,7 @@
 """Rows as the search and the audit hold them: encoded, with their truth and their groups."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ class Target:
     labels: list[Any] = field(default_factory=list)
     positive: int | None = None
     favorable: int | None = None
+    """Only if the spec says."""
 
     @property
     def classes(self) -> int:
@@ -32,6 +34,8 @@ class Sample:
     """A code for each row's person, from 0 up, when `idColumn` is set."""
     weights: np.ndarray | None = None
     """What each row stands for, when `weightColumn` is set."""
+    has_outcome: np.ndarray | None = None
+    """Absent if all rows have one. For the others, `y` is only a stand-in, which nothing may be measured on."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,7 +47,22 @@ class Sample:
     def take(self, chosen: np.ndarray) -> "Sample":
         people = None if self.people is None else np.unique(self.people[chosen], return_inverse=True)[1]
         weights = None if self.weights is None else self.weights[chosen]
-        return Sample(self.x[chosen], self.y[chosen], [codes[chosen] for codes in self.groups], people, weights)
+        known = None if self.has_outcome is None else self.has_outcome[chosen]
+        return Sample(self.x[chosen], self.y[chosen], [codes[chosen] for codes in self.groups], people, weights, known)
+
+    @property
+    def known(self) -> np.ndarray | slice:
+        """Selects the rows that have an outcome."""
+        return slice(None) if self.has_outcome is None else self.has_outcome
+
+    @cached_property
+    def _outcomes(self) -> "Sample":
+        return replace(replace(self, x=self.x[:, :0]).take(np.asarray(self.known)), has_outcome=None)
+
+    @property
+    def outcomes(self) -> "Sample":
+        """Those rows, to measure on: their features may be left off."""
+        return self if self.has_outcome is None else self._outcomes
 
     def weighted(self, by_row: np.ndarray) -> np.ndarray:
         return by_row if self.weights is None else by_row * self.weights
@@ -70,7 +89,12 @@ def joined(first: Sample, second: Sample) -> Sample:
         people = np.concatenate([first.people, second.people + first.people.max() + 1])
     groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
     weights = None if first.weights is None or second.weights is None else np.append(first.weights, second.weights)
-    return Sample(np.concatenate([first.x, second.x]), np.concatenate([first.y, second.y]), groups, people, weights)
+    known = (
+        None
+        if first.has_outcome is None or second.has_outcome is None
+        else np.append(first.has_outcome, second.has_outcome)
+    )
+    return Sample(np.concatenate([first.x, second.x]), np.append(first.y, second.y), groups, people, weights, known)
 
 
 def mean_and_error(values: np.ndarray, sample: Sample) -> tuple[float, float]:

@@ -20,8 +20,7 @@ def print_summary(report: Report, alias: str, console: Console) -> None:
         console.print(audit_table(evidence, evidence.audit))
     spend, trials, data = evidence.spend, evidence.trials, evidence.data
     lines = [
-        f"Rows   {data.train_rows:,} training, {data.validation_rows:,} validation, {data.audit_rows:,} audit;"
-        f" {data.duplicate_share:.1%} duplicates; {data.blank_targets:,} left out for a blank target",
+        f"Rows   {data.row_counts}",
         f"Spend  {spend.search_seconds:.1f} s on {trials.search} plain trials; on {trials.mitigation} mitigations,"
         f" {spend.effective_mitigation_seconds:.1f} s effective and {spend.wasted_mitigation_seconds:.1f} s wasted",
         "",
@@ -42,10 +41,10 @@ def print_summary(report: Report, alias: str, console: Console) -> None:
 
 def audit_table(evidence: Evidence, audit: Audit) -> Table:
     table = Table("On the audit rows", "Value", "95% interval", "Limit", "Verdict", box=box.SIMPLE_HEAD)
-    table.add_row(f"{evidence.loss_name}, this model", figure(audit.loss))
-    if audit.unconstrained_loss is not None:
-        table.add_row(f"{evidence.loss_name}, unconstrained model", figure(audit.unconstrained_loss))
-    table.add_row(f"{evidence.loss_name}, one answer for all", figure(audit.constant_loss))
+    losses = {"this model": audit.loss, "unconstrained model": audit.unconstrained_loss}
+    for name, loss in (losses | {"one answer for all": audit.constant_loss}).items():
+        if loss is not None:
+            table.add_row(f"{evidence.loss_name}, {name}", figure(loss))
     for result in audit.constraints:
         table.add_section()
         interval = _interval(result.lower, result.upper)
@@ -57,6 +56,10 @@ def audit_table(evidence: Evidence, audit: Audit) -> Table:
             value = "hidden" if group.value is None else figure(group.value)
             name = f"    {group.group} ({group.rows:,} rows)"
             table.add_row(name, value, _interval(group.lower, group.upper), "" if group.constrained else "none")
+        if result.coverage:
+            table.add_row("  share with a known outcome")
+            for each in result.coverage:
+                table.add_row(f"    {each.group}", figure(each.share))
     return table
 
 

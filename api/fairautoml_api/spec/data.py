@@ -64,13 +64,13 @@ class DataSpec(SpecModel):
     audit_uri: Uri | None = None
     """The audit rows, if they are kept apart. None are then drawn from uri."""
     target: Text
-    """The column to predict."""
+    """The column to predict. A row in which it is blank still counts in selection rates."""
     positive_label: IntOrString | None = None
     """The label that counts as a positive decision. A binary task needs it unless the labels are 0 and 1, or true
     and false. In a multiclass task, constraints apply to this class, or without it to every class."""
     favorable_label: IntOrString | None = None
     """The label that people want to get, where that is not positiveLabel. Ratios of selection rates are taken on
-    it."""
+    it, so with labels 0 and 1 they need one of the two fields."""
     exclude: Annotated[list[Text], Field(max_length=1024)] = []
     """Columns that the model must not read. The constraints' attributes are left out without being listed."""
     id_column: Text | None = None
@@ -82,7 +82,7 @@ class DataSpec(SpecModel):
     """How many people each row stands for, as in a survey. Training, losses, rates and intervals respect it. It is not
     a feature."""
     categorical: Annotated[list[Text], Field(max_length=1024)] = []
-    """Features whose values are codes, though they look like numbers or dates."""
+    """Features whose values are codes, though they look like numbers or dates. 1.1 and 1.10 are then two."""
     csv: CsvSpec = CsvSpec()
     """What cannot be inferred from a CSV or TSV file."""
     split: SplitSpec = SplitSpec()

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from ..base import IntOrString, Rule, SpecModel, is_extension
+from ..logs import without_query
 from .data import DataSpec
 from .fairness import RATE_METRICS, FairnessSpec
 from .governance import GovernanceSpec
@@ -18,6 +19,7 @@ _MITIGATION = "self.?search.?mitigation.orValue('Auto')"
 # The API server loses a string's maxLength through orValue, and then takes `contains` to be too costly.
 _MITIGATION_IS_EXTENSION = "self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.')"
 _READS_GROUPS = ["GroupThresholds", "DisparateImpactRepair"]
+_URIS = "uri", "validationUri", "auditUri", "endpoint", "trackingUri", "address"
 _CONSTRAINTS = "self.fairness.constraints"
 
 _TASK_RULES = (
@@ -149,5 +151,8 @@ class JobSpec(SpecModel):
         return named + [(field, name) for field, names in lists.items() for name in names]
 
     def for_the_record(self) -> dict[str, Any]:
-        """What goes to MLflow. The pod's environment may hold secrets, and says nothing about the model."""
-        return {name: value for name, value in self.to_json_dict().items() if name not in ("pod", "suspend")}
+        """What goes to MLflow. The pod's environment and a URI's query may hold secrets."""
+        record = {name: value for name, value in self.to_json_dict().items() if name not in ("pod", "suspend")}
+        for section in (record["data"], record["data"]["s3"], record["registry"], record["search"].get("ray", {})):
+            section |= {name: without_query(section[name]) for name in _URIS if name in section}
+        return record

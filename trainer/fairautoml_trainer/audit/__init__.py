@@ -15,7 +15,7 @@ from ..search.loop import Findings
 from ..serving.model import FairModel
 from ..wording import figure
 from .evidence import Audit, DataFacts, Evidence
-from .judging import decisions_of, judge
+from .judging import Observations, decisions_of, judge
 
 Predict = Callable[[pd.DataFrame], object]
 
@@ -49,21 +49,22 @@ def data_facts(prepared: Prepared) -> DataFacts:
         audit_rows=len(split.audit),
         blank_targets=prepared.blank_targets,
         duplicate_share=split.duplicate_share,
+        copies=prepared.copies,
     )
 
 
 def _audit(prepared: Prepared, findings: Findings, pick: Trial, save_and_load: Callable[[FairModel], Predict]) -> Audit:
     sample, loss = prepared.audit, prepared.problem.loss
     predictor, plain = findings.predictors[pick], findings.history.best_plain()
-    answers = save_and_load(prepared.model(predictor))(prepared.audit_frame)
+    answers = save_and_load(model := prepared.model(predictor))(prepared.unseen.raw)
     decisions = decisions_of(answers, loss.target, len(sample))
     if not np.allclose(decisions, predictor.predict(sample.rows), rtol=1e-6, atol=0):
         raise JobError(Reason.INTERNAL_ERROR, "The saved model answers differently from the one that was validated.")
-    audit = judge(prepared.unseen, decisions)
+    audit = judge(Observations(sample, decisions, model.group_reader is not None), prepared.unseen.policy)
     audit.unconstrained_loss = loss(sample, findings.predictors[plain].predict(sample.rows)) if plain else None
     audit.notes += [*_sample_notes(pick, plain), *prepared.notes]
     audit.learner, audit.mitigation = pick.proposal.learner, pick.proposal.mitigation
-    audit.lottery, audit.reads_attributes = predictor.is_lottery, predictor.reads_groups
+    audit.lottery = predictor.is_lottery
     return audit
 
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from fairautoml_api.status import VERDICTS, ConstraintResult, Spend, StatusModel, Trials, Verdict
 
+from ..wording import row_counts
+
 
 class GroupResult(StatusModel):
     constraint: str
@@ -18,8 +20,9 @@ class GroupResult(StatusModel):
 
 
 class Audit(StatusModel):
-    loss: float
-    constant_loss: float
+    loss: float | None = None
+    """Absent, with `constant_loss`, if the table has no outcomes."""
+    constant_loss: float | None = None
     unconstrained_loss: float | None = None
     constraints: list[ConstraintResult]
     groups: list[GroupResult]
@@ -29,6 +32,10 @@ class Audit(StatusModel):
     mitigation: str | None = None
     lottery: bool | None = None
     reads_attributes: bool = False
+
+    @property
+    def is_no_better_than_a_constant(self) -> bool:
+        return self.loss is not None and self.constant_loss is not None and self.loss >= self.constant_loss
 
     @property
     def worst(self) -> ConstraintResult:
@@ -46,11 +53,19 @@ class DataFacts(StatusModel):
     validation_rows: int
     audit_rows: int
     blank_targets: int
+    """Rows without an outcome. In format 1 they were left out; since then they count in selection rates."""
     duplicate_share: float
+    copies: int = 0
+    """Rows that were left out as copies of others."""
+
+    @property
+    def row_counts(self) -> str:
+        sets = self.train_rows, self.validation_rows, self.audit_rows
+        return row_counts(sets, self.duplicate_share, self.copies, self.blank_targets)
 
 
 class Evidence(StatusModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     data: DataFacts
     loss_name: str
     trials: Trials = Trials()

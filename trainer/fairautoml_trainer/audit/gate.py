@@ -1,35 +1,48 @@
 """Decides from the evidence whether a model may be registered, and puts the result into words."""
 
-from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, Verdict
+from fairautoml_api.spec import FairnessSpec
+from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason
 
-from ..wording import figure
+from ..wording import figure, listing
 from .evidence import Audit, Evidence
 
 _RECONSIDER = "check that the features can predict the target, or raise search.budget"
+_IF_FAILED = (
+    "chance cannot explain that, so the model must change: its card shows the groups and the features behind it"
+)
+_IF_IN_DOUBT = "only more rows can settle that, as rerunning until it passes proves nothing"
+_MOST_GROUPS_IN_A_STATUS = 8
 
 
-def refusal(evidence: Evidence, minimum: Verdict) -> tuple[Reason, str] | None:
+def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | None:
     audit, trials = evidence.audit, evidence.trials.search + evidence.trials.mitigation
     if audit is None and evidence.nearest_miss:
         return Reason.NO_FAIR_MODEL, (
             f"None of {trials} trials was both useful and within the limits (the nearest had {evidence.nearest_miss});"
-            " raise search.budget (and any maxTrials), loosen the limit, or try another mitigation."
+            " raise search.budget (and any maxTrials), try another mitigation, or look at the card's stand-ins."
         )
     if audit is None:
         return Reason.NO_USEFUL_MODEL, f"None of {trials} trials beat giving everyone the same answer; {_RECONSIDER}."
-    return shortcoming(audit, minimum)
+    return shortcoming(audit, fairness)
 
 
-def shortcoming(audit: Audit, minimum: Verdict) -> tuple[Reason, str] | None:
-    if audit.loss >= audit.constant_loss:
-        return Reason.NO_USEFUL_MODEL, (
-            f"On the audit rows the model's loss of {figure(audit.loss)} does not beat the"
-            f" {figure(audit.constant_loss)} of giving everyone the same answer; {_RECONSIDER}."
+def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | None:
+    if audit.reads_attributes and fairness.attributes_at_prediction == "Forbid":
+        return Reason.AUDIT_FAILED, (
+            f"The model reads an attribute ({listing(fairness.attributes)}) when it predicts, which"
+            f" fairness.attributesAtPrediction forbids; use a model that does not. Its verdict is {audit.verdict}:"
+            f" {describe(audit.worst)}."
         )
-    if VERDICTS.index(audit.verdict) > VERDICTS.index(minimum):
+    if audit.is_no_better_than_a_constant:
+        return Reason.NO_USEFUL_MODEL, (
+            f"On the audit rows the model's loss of {figure(audit.loss or 0)} does not beat the"
+            f" {figure(audit.constant_loss or 0)} of giving everyone the same answer; {_RECONSIDER}."
+        )
+    if VERDICTS.index(audit.verdict) > VERDICTS.index(minimum := fairness.minimum_verdict):
+        advice = _IF_FAILED if audit.verdict == "Failed" else _IF_IN_DOUBT
         return Reason.AUDIT_FAILED, (
             f"The verdict is {audit.verdict}, below fairness.minimumVerdict {minimum}: {describe(audit.worst)};"
-            " bring more rows or loosen the limit, as rerunning until it passes proves nothing."
+            f" {advice}."
         )
     return None
 
@@ -47,13 +60,18 @@ def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     if audit := evidence.audit:
         stop = f"The search stopped after {evidence.search_seconds:.0f} s, as nothing had improved for long."
         outcome.message = " ".join([message, *audit.notes, *([stop] if evidence.went_stale else [])])
-        outcome.verdict, outcome.loss = audit.verdict, short(audit.loss)
+        outcome.verdict, outcome.loss = audit.verdict, audit.loss and short(audit.loss)
         outcome.unconstrained_loss = audit.unconstrained_loss and short(audit.unconstrained_loss)
-        outcome.constraints = [
-            result.model_copy(update={name: short(getattr(result, name)) for name in ("value", "lower", "upper")})
-            for result in audit.constraints
-        ]
+        outcome.constraints = list(map(_for_status, audit.constraints))
     return outcome
+
+
+def _for_status(result: ConstraintResult) -> ConstraintResult:
+    result = result.model_copy(update={name: short(getattr(result, name)) for name in ("value", "lower", "upper")})
+    result.coverage = (
+        result.coverage and sorted(result.coverage, key=lambda each: each.share)[:_MOST_GROUPS_IN_A_STATUS]
+    )
+    return result
 
 
 def short(number: float) -> float:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fairautoml_api.status import Coverage
+
+from ..data.groups import BLANK
 from ..fairness.constraint import Constraint
-from ..fairness.estimates import estimate
+from ..fairness.estimates import Estimates, estimate
 from ..fairness.limits import TAIL, MaxDifference, MaxLoss
-from ..prepare.groups import BLANK
 from ..samples import Sample
 from ..wording import figure, listing
 from .evidence import GroupResult
@@ -33,6 +35,31 @@ def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray)
                     float(each[0]) for each in (alone.means, *alone.bounds(TAIL))
                 )
             yield result
+
+
+def coverage(constraint: Constraint, sample: Sample) -> list[Coverage] | None:
+    """The share of each constrained group that has an outcome, unless all have."""
+    if len(sample.outcomes) == len(sample):
+        return None
+    shares = zip(constraint.groups, _with_outcomes(constraint, sample).means, strict=False)
+    return [Coverage(group=group, share=round(share, 4)) for group, share in shares]
+
+
+def uneven_outcomes(constraint: Constraint, sample: Sample) -> Iterator[str]:
+    if (
+        0 < len(sample.outcomes) < len(sample)
+        and MaxDifference(1).interval(known := _with_outcomes(constraint, sample), 1)[0]
+    ):
+        least, most = (
+            f"{known.means[at]:.0%} of {listing([constraint.groups[at]])}"
+            for at in (known.means.argmin(), known.means.argmax())
+        )
+        yield f"The outcome is known for {least} and {most}; the loss, and any rate that needs it, speak only of those."
+
+
+def _with_outcomes(constraint: Constraint, sample: Sample) -> Estimates:
+    known = np.asarray(sample.has_outcome, np.float64)
+    return estimate(known, sample.groups[constraint.index], constraint.constrained, sample, is_rate=True)
 
 
 def caveats(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[str]:

@@ -1,5 +1,6 @@
-"""From any model's answers on the audit rows to its verdict."""
+"""The one judge: from any model's decisions on some people to its verdict. It reads no file and keeps no state."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,30 +8,41 @@ import pandas as pd
 
 from fairautoml_api.spec.fairness import RATE_METRICS
 
-from ..fairness.constraint import comparison_count
+from ..fairness.constraint import Policy, comparison_count
 from ..fairness.limits import MinRatio
-from ..prepare.unseen import Unseen
-from ..samples import Target
-from ..serving.values import fold, numbers, spell, spellings
+from ..samples import Sample, Target
+from ..serving.grammar import fold, numbers, spell, spellings
 from ..wording import listing
 from .evidence import Audit
-from .groups import caveats, group_results
+from .groups import caveats, coverage, group_results, uneven_outcomes
 
 _SAME_AS = {"0": "false", "1": "true", "false": "0", "true": "1"}
+
+
+@dataclass(frozen=True)
+class Observations:
+    sample: Sample
+    """The groups, and any outcomes, weights and people."""
+    decisions: np.ndarray
+    reads_attributes: bool = False
 
 
 class UnreadableAnswers(ValueError):
     """Its text names the cause, and quotes no answer."""
 
 
-def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
-    """Class codes, or numbers. Under two labels of other names, 1 and true stand for the positive one."""
+def one_each(answers: Any, rows: int) -> pd.Series:
     table = pd.DataFrame(answers)
     if table.shape != (rows, 1):
         raise UnreadableAnswers(
             f"it gave {table.shape[0]:,} by {table.shape[1]} answers for {rows:,} rows, not one each"
         )
-    column = table.iloc[:, 0]
+    return table.iloc[:, 0]
+
+
+def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
+    """Class codes, or numbers. Under two labels of other names, 1 and true stand for the positive one."""
+    column = one_each(answers, rows)
     if not target.classes:
         values = numbers(column)
         if values is None or not np.isfinite(values).all():
@@ -49,27 +61,37 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
     raise UnreadableAnswers("some of its answers are not labels of the target, as scores would not be")
 
 
-def judge(unseen: Unseen, decisions: np.ndarray) -> Audit:
-    sample, loss, constraints = unseen.sample, unseen.loss, unseen.constraints
+def judge(observations: Observations, policy: Policy) -> Audit:
+    sample, decisions, loss, constraints = observations.sample, observations.decisions, policy.loss, policy.constraints
+    results = [c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints]
+    for result, constraint in zip(results, constraints, strict=True):
+        result.coverage = (
+            coverage(constraint, sample) if any(c.needs_outcomes for c in constraint.comparisons) else None
+        )
+    has_outcomes = len(sample.outcomes) > 0
     return Audit(
-        loss=loss(sample, decisions),
-        constant_loss=loss.of_the_best_constant(sample),
-        constraints=[c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints],
+        loss=loss(sample, decisions) if has_outcomes else None,
+        constant_loss=loss.of_the_best_constant(sample) if has_outcomes else None,
+        constraints=results,
         groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
-        notes=[note for constraint in constraints for note in caveats(constraint, sample, decisions)]
-        + _favorable_label_notes(unseen),
+        notes=[
+            *(note for constraint in constraints for note in caveats(constraint, sample, decisions)),
+            *dict.fromkeys(note for constraint in constraints for note in uneven_outcomes(constraint, sample)),
+            *_favorable_label_notes(policy),
+        ],
+        reads_attributes=observations.reads_attributes,
     )
 
 
-def _favorable_label_notes(unseen: Unseen) -> list[str]:
+def _favorable_label_notes(policy: Policy) -> list[str]:
     """Among several classes, equal rates of one label say nothing of another's."""
-    target = unseen.loss.target
+    target = policy.loss.target
     if target.classes <= 2 or target.positive is None or target.favorable in (None, target.positive):
         return []
     positive, favorable = (listing([target.labels[code or 0]]) for code in (target.positive, target.favorable))
     return [
         f"{constraint.name} limits the label {positive}, and not the favourable {favorable}."
-        for constraint in unseen.constraints
+        for constraint in policy.constraints
         if constraint.metric in RATE_METRICS
         and not (constraint.metric == "DemographicParity" and isinstance(constraint.limit, MinRatio))
     ]

@@ -18,11 +18,10 @@ from fairautoml_api.resource import FairAutoMLJob
 
 from ..audit import data_facts
 from ..audit.evidence import Audit, DataFacts
+from ..data.features import feature_columns
+from ..data.sources.parts import Part
 from ..fairness.limits import TAIL
-from ..prepare import Prepared
-from ..prepare.columns import feature_columns
-from ..prepare.unseen import Unseen
-from ..read.parts import Part
+from ..prepare import Prepared, Unseen
 from ..search.history import Trial
 from ..search.loop import Findings
 from ..serving.predictors import Predictor
@@ -50,7 +49,7 @@ def card_of(
         model_name=job.model_name,
         governance=governance_of(job),
         target=job.spec.data.target,
-        loss_name=unseen.loss.name,
+        loss_name=unseen.policy.loss.name,
         data=data,
         breakdowns=list(breakdowns(unseen, decisions, plain)),
         proxies=proxies(unseen, features),
@@ -75,7 +74,9 @@ def card_of_search(
         budget_seconds=job.spec.search.budget_seconds,
         went_stale=history.went_stale,
         cross_validated=prepared.problem.cross_validated,
-        limits=[SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in unseen.constraints],
+        limits=[
+            SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in unseen.policy.constraints
+        ],
         trials=list(_trials(findings)),
     )
     return card
@@ -125,9 +126,8 @@ def _trials(findings: Findings) -> Iterator[TrialPoint]:
 
 
 def _resolution(unseen: Unseen, decisions: np.ndarray) -> Iterator[Resolution]:
-    for constraint in unseen.constraints:
-        count = constraint.constrained
-        rows = np.min([np.bincount(constraint.cells(unseen.sample, c))[:count] for c in constraint.comparisons], axis=0)
+    for constraint in unseen.policy.constraints:
+        count, rows = constraint.constrained, constraint.rows_by_group(unseen.sample)
         errors = []
         for estimates in constraint.estimates(unseen.sample, decisions):
             if estimates.spreads is None:  # a rate of 0 or 1 in few rows is not free of noise

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from ..prepare.unseen import Unseen
-from ..serving.values import numbers, spellings
+from ..prepare import Unseen
+from ..serving.grammar import numbers, spellings
 from .schema import Driver, Proxy
 
 Shuffled = Callable[[str | None, np.ndarray], np.ndarray]
@@ -20,12 +20,16 @@ _WORTH_LISTING = 0.1
 
 def drivers(unseen: Unseen, columns: list[str], shuffled: Shuffled) -> list[Driver]:
     order = np.random.default_rng(0).permutation(min(len(unseen.sample), _ROWS_TO_SHUFFLE))
-    rows, loss, before = unseen.sample.take(np.arange(len(order))), unseen.loss, shuffled(None, order)
+    rows, loss, before = unseen.sample.take(np.arange(len(order))), unseen.policy.loss, shuffled(None, order)
 
     def driver(name: str) -> Driver:
         after = shuffled(name, order)
         change = rows.mean(after != before if loss.target.classes else np.abs(after - before))
-        return Driver(feature=name, change=change, loss_increase=loss(rows, after) - loss(rows, before))
+        return Driver(
+            feature=name,
+            change=change,
+            loss_increase=loss(rows, after) - loss(rows, before) if len(rows.outcomes) else None,
+        )
 
     return sorted(map(driver, columns), key=lambda each: -each.change)
 

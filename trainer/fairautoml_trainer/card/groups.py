@@ -7,11 +7,12 @@ import numpy as np
 from scipy import special
 
 from ..audit.groups import MIN_REPORTED_PEOPLE
+from ..data.groups import BLANK, MIN_AUDIT_ROWS, RARE
+from ..data.partitions import Partition
 from ..fairness.estimates import Estimates, estimate
 from ..fairness.limits import TAIL, ratio_bounds
 from ..losses import Loss
-from ..prepare.groups import BLANK, MIN_AUDIT_ROWS, RARE
-from ..prepare.unseen import Partition, Unseen
+from ..prepare import Unseen
 from ..samples import Sample, mean_and_error
 from .schema import Breakdown, Figure, Group, GroupFigures
 
@@ -22,16 +23,22 @@ class _Question:
     favorable: int | None
     positive: int | None
 
+    @property
+    def selected(self) -> int | None:
+        return self.positive if self.favorable is None else self.favorable
+
 
 def breakdowns(unseen: Unseen, decisions: np.ndarray | None, plain: np.ndarray | None) -> Iterator[Breakdown]:
-    target = unseen.loss.target
+    target = unseen.policy.loss.target
     chosen = target.favorable, target.favorable if target.positive is None else target.positive
     # Among several classes with none singled out, each has its turn.
-    labels = [(code, code) for code in range(target.classes)] if target.classes and chosen[0] is None else [chosen]
+    labels = [(None, code) for code in range(target.classes)] if target.classes and chosen[1] is None else [chosen]
     for partition in unseen.partitions:
         for favorable, positive in labels:
             names = [None if code is None else str(target.labels[code]) for code in (favorable, positive)]
-            groups = _groups(_Question(unseen.loss, favorable, positive), unseen.sample, partition, decisions, plain)
+            groups = _groups(
+                _Question(unseen.policy.loss, favorable, positive), unseen.sample, partition, decisions, plain
+            )
             yield Breakdown(
                 attributes=partition.attributes, favorable_label=names[0], positive_label=names[1], groups=groups
             )
@@ -47,6 +54,9 @@ def _groups(
         Group(name=name, rows=len(rows), constrained=constrained)
         for name, rows, constrained in zip(partition.names, members, partition.constrained, strict=True)
     ]
+    if len(sample.outcomes) < len(sample):
+        for group, cell in zip(groups, cells, strict=True):
+            group.coverage = _figure(_estimate(cell, _known(cell)))
     for field, answers in (("model", decisions), ("unconstrained", plain)):
         if answers is not None:
             figures = _figures(question, partition.names, cells, [answers[rows] for rows in members])
@@ -61,21 +71,21 @@ def _groups(
 def _figures(
     question: _Question, names: list[str], cells: list[Sample], answers: list[np.ndarray]
 ) -> list[GroupFigures]:
-    is_rate = question.favorable is not None
+    is_rate = question.selected is not None
     figures = [
-        GroupFigures(error=_figure(_estimate(cell, question.loss.errors(cell.y, own), is_rate=is_rate)))
+        GroupFigures(error=_figure(_estimate(cell, question.loss.errors(cell.y, own), _known(cell), is_rate)))
         for cell, own in zip(cells, answers, strict=True)
     ]
     if not is_rate:
         for each, cell, own in zip(figures, cells, answers, strict=True):
             each.mean_prediction = _signed_mean(cell, own)
         return figures
-    rates = [_estimate(cell, own == question.favorable) for cell, own in zip(cells, answers, strict=True)]
+    rates = [_estimate(cell, own == question.selected) for cell, own in zip(cells, answers, strict=True)]
     for each, rate, cell, own in zip(figures, rates, cells, answers, strict=True):
         said, is_so = own == question.positive, cell.y == question.positive
         each.selection_rate = _figure(rate)
-        each.true_positive_rate = _figure(_estimate(cell, said, is_so))
-        each.false_positive_rate = _figure(_estimate(cell, said, ~is_so))
+        each.true_positive_rate = _figure(_estimate(cell, said, _known(cell) & is_so))
+        each.false_positive_rate = _figure(_estimate(cell, said, _known(cell) & ~is_so))
     _add_impact_ratios(figures, rates, names)
     return figures
 
@@ -100,15 +110,20 @@ def _add_impact_ratios(figures: list[GroupFigures], rates: list[Estimates | None
 
 
 def _add_changes(group: Group, question: _Question, cell: Sample, new: np.ndarray, old: np.ndarray) -> None:
-    group.error_change = _signed_mean(cell, question.loss.errors(cell.y, new) - question.loss.errors(cell.y, old))
-    change, if_up, if_down = group.error_change, "Lost", "Gained"
-    if question.favorable is not None:
+    errors = question.loss.errors(cell.y, new) - question.loss.errors(cell.y, old)
+    change = group.error_change = _signed_mean(cell.outcomes, errors[cell.known])
+    if_up, if_down = "Lost", "Gained"
+    if question.selected is not None:
         change = group.selection_change = _signed_mean(
-            cell, 1.0 * (new == question.favorable) - (old == question.favorable)
+            cell, 1.0 * (new == question.selected) - (old == question.selected)
         )
-        if_up, if_down = if_down, if_up
+        if_up, if_down = ("Rose", "Fell") if question.favorable is None else ("Gained", "Lost")
     if change:
         group.effect = if_up if change.lower > 0 else if_down if (change.upper or 0) < 0 else "Unclear"  # type: ignore[assignment]
+
+
+def _known(cell: Sample) -> np.ndarray:
+    return np.ones(len(cell), dtype=bool) if cell.has_outcome is None else cell.has_outcome
 
 
 def _people(cell: Sample, among: np.ndarray | slice) -> int:

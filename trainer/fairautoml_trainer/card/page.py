@@ -28,7 +28,7 @@ def _page(card: Card) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "figure": figure if card.breakdowns[0].favorable_label is None else _rate,
+        "figure": figure if card.breakdowns[0].positive_label is None else _rate,
         "count": "{:,}".format,
     }
     templates.globals |= {"words": words, "charts": charts}

@@ -20,7 +20,7 @@ class GroupFigures(StatusModel):
     """One model in one group. A figure is absent where it does not apply, or under 10 people are behind it."""
 
     selection_rate: Figure | None = None
-    """The share that gets the favourable label."""
+    """The share that gets the favourable label, or where the spec names none, the positive one."""
     impact_ratio: Figure | None = None
     """The selection rate over the reference group's."""
     true_positive_rate: Figure | None = None
@@ -35,18 +35,22 @@ class Group(StatusModel):
     name: str
     rows: int
     constrained: bool
+    coverage: Figure | None = None
+    """The share that has an outcome, which the error and the true and false positive rates need. Absent if all have."""
     model: GroupFigures | None = None
     unconstrained: GroupFigures | None = None
     selection_change: Figure | None = None
     """From the unconstrained model to this one."""
     error_change: Figure | None = None
-    effect: Literal["Gained", "Lost", "Unclear"] | None = None
-    """By the interval of the selection change; in regression, of the error change."""
+    effect: Literal["Gained", "Lost", "Rose", "Fell", "Unclear"] | None = None
+    """By the interval of the selection change; in regression, of the error change. Without a favourable
+    label, selection only rose or fell."""
 
 
 class Breakdown(StatusModel):
     attributes: list[str]
     favorable_label: str | None = None
+    """Only if the spec names one."""
     positive_label: str | None = None
     """What the true and false positive rates are of."""
     groups: list[Group]
@@ -56,7 +60,7 @@ class Driver(StatusModel):
     feature: str
     change: float
     """When its values are shuffled: the share of decisions that change, or for regression the mean change."""
-    loss_increase: float
+    loss_increase: float | None = None
 
 
 class Proxy(StatusModel):
@@ -134,6 +138,8 @@ class Governance(StatusModel):
 class HolderReport(Holder):
     constraints: list[ConstraintResult] = []
     same_settings: bool = False
+    new_loss: float | None = None
+    """The new model's, on the same rows."""
     clearly_better: bool = False
     """Whether its loss is below the new model's by two paired standard errors."""
 
@@ -148,7 +154,7 @@ class Decision(StatusModel):
 
 
 class Card(StatusModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     model_name: str
     decision: Decision | None = None
     """Absent only while a run is under way."""

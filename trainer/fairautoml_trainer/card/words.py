@@ -21,9 +21,11 @@ LOSSES = {
 
 
 def headline(card: Card) -> str:
-    if card.audit is None or card.audit.loss >= card.audit.constant_loss:
+    if card.audit is None or card.audit.is_no_better_than_a_constant:
         return "No model to use"
-    if card.decision and not card.decision.passed and card.audit.verdict == "Passed":
+    if card.decision and not card.decision.passed and card.audit.verdict in ("Confirmed", "Passed"):
+        if card.audit.reads_attributes and card.lineage.spec["fairness"]["attributesAtPrediction"] == "Forbid":
+            return "Refused, as it reads an attribute"
         return "Passed, but the spec asks for Confirmed"
     return card.audit.verdict
 
@@ -31,7 +33,7 @@ def headline(card: Card) -> str:
 def verdict(card: Card) -> str:
     if card.audit is None:
         return "The search found no model that was both useful and within the fairness limits."
-    if card.audit.loss >= card.audit.constant_loss:
+    if card.audit.is_no_better_than_a_constant:
         return "The model is no better than giving everyone the same answer, so its fairness means nothing."
     rows = "rows that it never saw" if card.search else "the audit rows"
     return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
@@ -40,6 +42,8 @@ def verdict(card: Card) -> str:
 def cost(card: Card) -> str | None:
     if (audit := card.audit) is None:
         return None
+    if audit.loss is None or audit.constant_loss is None:
+        return "The table has no outcomes, so nothing here shows how accurate the model is."
     own = f"Its {LOSSES[card.loss_name]} is {figure(audit.loss)}"
     constant = f"Giving everyone the same answer would have {figure(audit.constant_loss)}."
     if audit.unconstrained_loss is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairautoml_api.status import ConstraintResult
 
+from ..losses import Loss
 from ..samples import Sample
 from .estimates import Estimates, cell_means, estimate
 from .limits import Limit
@@ -43,6 +44,10 @@ class Constraint:
     """What the search holds its trials to, for each comparison. Without them, that is the limit."""
 
     @property
+    def needs_outcomes(self) -> bool:
+        return all(comparison.needs_outcomes for comparison in self.comparisons)
+
+    @property
     def rooms_aimed_at(self) -> list[np.ndarray]:
         if self.margins:
             return [margin.aimed_at for margin in self.margins]
@@ -51,7 +56,14 @@ class Constraint:
     def cells(self, sample: Sample, comparison: Comparison) -> np.ndarray:
         """Each row's group, or one past the last group for a row that the comparison leaves out."""
         codes = sample.groups[self.index]
+        if comparison.needs_outcomes and sample.has_outcome is not None:
+            codes = np.where(sample.has_outcome, codes, len(self.groups))
         return codes if comparison.among is None else np.where(comparison.among(sample.y), codes, len(self.groups))
+
+    def rows_by_group(self, sample: Sample) -> np.ndarray:
+        """Behind each constrained group's thinnest rate."""
+        count = self.constrained
+        return np.min([np.bincount(self.cells(sample, c), minlength=count)[:count] for c in self.comparisons], axis=0)
 
     def means(self, sample: Sample, decisions: np.ndarray) -> list[np.ndarray]:
         return [
@@ -87,6 +99,14 @@ class Constraint:
             {"name": self.name, "value": value, "lower": lower, "upper": upper, "verdict": verdict}
             | {self.limit.field: self.limit.bound}
         )
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a model's decisions are judged by."""
+
+    loss: Loss
+    constraints: list[Constraint]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Comparison:
     """Which rows count, from their true labels; all by default."""
     is_rate: bool = True
     """Whether the values are all 0 or 1."""
+    needs_outcomes: bool = True
+    """If not, it counts the applicants who have none too."""
 
 
 Metric = Callable[[ConstraintSpec, Loss], list[Comparison]]
@@ -43,7 +45,10 @@ def demographic_parity(spec: ConstraintSpec, loss: Loss) -> list[Comparison]:
     target = loss.target
     on_favorable = spec.min_ratio is not None and target.favorable is not None
     decisions = _decisions(target, target.favorable if on_favorable else target.positive)
-    return [Comparison(f"selection rate of {name}", partial(_is_decided, code)) for code, name in decisions]
+    return [
+        Comparison(f"selection rate of {name}", partial(_is_decided, code), needs_outcomes=False)
+        for code, name in decisions
+    ]
 
 
 def equal_opportunity(_spec: ConstraintSpec, loss: Loss) -> list[Comparison]:

@@ -80,6 +80,7 @@ class Recipe:
 
     def fit_plain(self) -> Predictor:
         train = self.problem.train
+        train = train if train.has_outcome is None else train.take(train.has_outcome)
         return self.fit(train.x, train.y, self.problem.loss.weights(train))
 
     def fit(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Predictor:

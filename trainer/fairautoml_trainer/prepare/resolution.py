@@ -5,25 +5,25 @@ The noise of a rate depends on the rate, so one small pilot model supplies typic
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
+from ..data.refusals import Refusal, setting
 from ..fairness.constraint import Constraint, comparison_count
 from ..fairness.estimates import Estimates
 from ..fairness.limits import MaxLoss
-from ..learners.base import Recipe
-from ..learners.xgboost import XGBoost
 from ..problem import Problem
 from ..samples import Sample
 from .margins import with_margins
+from .pilot import fit_pilot
 
-_PILOT = {"n_estimators": 30, "max_leaves": 16, "learning_rate": 0.25}
-_PILOT_ROWS = 20_000
 _DRAWS = 1000
+_WORTH_A_SEARCH = 0.8
+"""The chance of passing that advice aims at."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class Measurability:
     chance: float
     """That a model with no true gap meets the limit on the audit rows."""
     finest: float
-    """The limit that it would meet a little more often than not."""
+    """The limit that it would usually meet."""
+    chance_at_finest: float
 
 
 def resolve_aims(problem: Problem, spec: JobSpec, audit_rows: int) -> tuple[Problem, list[Measurability]]:
@@ -45,11 +46,8 @@ def resolve_aims(problem: Problem, spec: JobSpec, audit_rows: int) -> tuple[Prob
 
 def expected_audit(problem: Problem, audit_per_validation_row: float) -> list[list[Estimates]]:
     """For each constraint and comparison, what the audit would expect of a model like the pilot, but with no gap."""
-    sample = problem.train.take(np.arange(min(len(problem.train), _PILOT_ROWS)))
-    pilot = Recipe(XGBoost(), _PILOT, replace(problem, train=sample), seed=0).fit_plain()
-    return without_a_gap(
-        problem.constraints, problem.validation, pilot.predict(problem.validation.rows), audit_per_validation_row
-    )
+    decisions = fit_pilot(problem).predict(problem.validation.rows)
+    return without_a_gap(problem.constraints, problem.validation, decisions, audit_per_validation_row)
 
 
 def without_a_gap(
@@ -93,19 +91,33 @@ def check_measurable(
     measured, comparisons = [], comparison_count(constraints)
     for constraint in gaps:
         drawn = unfairness_without_a_gap(constraint, expected[constraint.index], verdict == "Confirmed", comparisons)
-        # A little over an even chance, so that following the advice does not end here again.
-        room = math.ceil(np.quantile(drawn, 0.55 ** (1 / len(gaps))) * 1000) / 1000
-        limit = constraint.limit
-        measured.append(Measurability(constraint, float(np.mean(drawn <= limit.room)), limit.with_room(room).bound))
-    if verdict == "Inconclusive" or (chance := math.prod(each.chance for each in measured)) >= 0.5:
+        room = math.ceil(np.quantile(drawn, _WORTH_A_SEARCH ** (1 / len(gaps))) * 1000) / 1000
+        chances = (float(np.mean(drawn <= each)) for each in (constraint.limit.room, room))
+        measured.append(
+            Measurability(constraint, next(chances), round(constraint.limit.with_room(room).bound, 3), next(chances))
+        )
+    if verdict == "Inconclusive" or math.prod(each.chance for each in measured) >= 0.5:
         return measured
-    worst = min(measured, key=lambda each: each.chance)
-    limit = worst.constraint.limit
-    rows_needed = math.ceil(rows * (limit.unfairness(worst.finest) / limit.room) ** 2 / 100) * 100
-    raise JobError(
-        Reason.LIMIT_NOT_MEASURABLE,
-        f"The audit rows are too few for {limit.field} {limit.bound:g} in {worst.constraint.name}: a model with no true"
-        f" gap would be {verdict} only {chance:.0%} of the time. Set it to {worst.finest:.3f} or looser, bring about"
-        f" {rows_needed:,} rows, raise data.split.audit, merge small groups, or set fairness.minimumVerdict to"
-        " Inconclusive.",
+    raise _refusal(measured, verdict, rows)
+
+
+def _refusal(measured: list[Measurability], verdict: str, rows: int) -> Refusal:
+    too_fine = [each for each in measured if each.chance < each.chance_at_finest]
+    limits = [f"{e.constraint.limit.field} {e.constraint.limit.bound:g} in {e.constraint.name}" for e in too_fine]
+    shortfall = max(each.constraint.limit.unfairness(each.finest) / each.constraint.limit.room for each in too_fine)
+    now, then = math.prod(e.chance for e in measured), math.prod(max(e.chance, e.chance_at_finest) for e in measured)
+    message = (
+        f"The audit rows are too few for {' and '.join(limits)}: a model with no true gap would be {verdict} only"
+        f" {now:.0%} of the time. Bring about {math.ceil(rows * shortfall**2 / 100) * 100:,} rows, raise"
+        " data.split.audit, or merge small groups."
     )
+    if not all(0 < each.finest < 1 for each in too_fine):
+        return Refusal(Reason.LIMIT_NOT_MEASURABLE, message)
+
+    def loosen(spec: dict[str, Any]) -> None:
+        for each in too_fine:
+            setting(f"fairness.constraints.{each.constraint.index}.{each.constraint.limit.field}", each.finest)(spec)
+
+    looser = " and ".join(f"{each.finest:g}" for each in too_fine)
+    offer = f"If your policy allows {looser} or looser, such a model would be {verdict} {then:.0%} of the time."
+    return Refusal(Reason.LIMIT_NOT_MEASURABLE, f"{message} {offer}", loosen)

@@ -7,7 +7,7 @@ from typing import Any
 from fairautoml_api.resource import FairAutoMLJob
 
 # Raise it when the same inputs should be searched again, because the search or the audit has changed.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 
 
 def run_key(job: FairAutoMLJob, fingerprint: str) -> str:
@@ -40,6 +40,11 @@ def _settings(job: FairAutoMLJob) -> dict[str, Any]:
         },
     )
     settings.setdefault("search", {})
+    # The model keeps these, to read its requests by.
+    if notation := job.spec.data.csv.model_dump(
+        include={"null_values", "decimal", "date_format"}, exclude_defaults=True
+    ):
+        settings["data"]["csv"] = notation
     return settings
 
 

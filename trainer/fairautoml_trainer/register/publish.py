@@ -12,10 +12,9 @@ from ..audit.gate import describe, outcome_of, refusal, short
 from ..card import words
 from ..card.build import governance_of
 from ..card.schema import Card, Decision, HolderReport
-from ..prepare import Prepared
 from ..wording import figure
 from . import tags
-from .holders import judge_holders
+from .incumbents import Incumbents
 from .runs import Runs
 from .versions import Versions
 
@@ -23,18 +22,18 @@ from .versions import Versions
 @dataclass(frozen=True)
 class Publisher:
     job: FairAutoMLJob
-    prepared: Prepared
+    incumbents: Incumbents
     runs: Runs
     versions: Versions
     identity: dict[str, str]
 
     def publish(self, run_id: str) -> tuple[Outcome, Evidence]:
         evidence, alias = self.runs.evidence(run_id), self.job.spec.registry.alias
-        refused = refusal(evidence, self.job.spec.fairness.minimum_verdict)
+        refused = refusal(evidence, self.job.spec.fairness)
         version = self.versions.winner(self.identity[tags.KEY])
         if version and version.run_id != run_id:  # another attempt with the same key got there first
             return self.publish(version.run_id)
-        holders = judge_holders(self.job, self.prepared, self.runs, self.versions, run_id, evidence.model_uri)
+        holders = self.incumbents.reports(run_id, evidence.model_uri)
         own = next((holder for holder in holders if holder.alias == alias), None)
         # Going back to an earlier version's inputs is a revert, and a person's decision.
         is_revert = own and version and int(version.version) < int(own.version)
@@ -71,7 +70,7 @@ class Publisher:
     ) -> Card:
         """Before the version is made, so that none is ever without its card."""
         card, alias = self.runs.card(run_id), self.job.spec.registry.alias
-        verdicts = self.runs.verdicts_on(card.data.fingerprint)
+        verdicts = self.runs.verdicts_on(card.data.fingerprint, self.identity[tags.AUDIT_SKETCH])
         placed = (
             f", but version {keeper.version} stays @{alias}: it is clearly more accurate" if keeper else f" as @{alias}"
         )
@@ -119,8 +118,8 @@ class Publisher:
         if keeper:
             return (
                 f"{subject} is registered, but @{alias} stays on version {keeper.version}, which has the same settings,"
-                f" still passes and is clearly more accurate ({figure(keeper.loss or 0)} against {figure(audit.loss)});"
-                f" {finding}"
+                f" still passes and is clearly more accurate ({figure(keeper.loss or 0)} against"
+                f" {figure(keeper.new_loss or 0)}); {finding}"
             )
         return f"{subject} {'is now' if is_new else 'has these inputs already, and is'} @{alias}; {finding}"
 

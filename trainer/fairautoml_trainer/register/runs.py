@@ -1,6 +1,7 @@
 """One MLflow run for each search: its inputs, its trials and its evidence."""
 
 import hashlib
+import itertools
 import json
 import math
 import tempfile
@@ -20,7 +21,8 @@ from fairautoml_api.status import Reason
 from ..audit.evidence import Evidence
 from ..card import page
 from ..card.schema import Card
-from ..read.parts import Part
+from ..data.identity import are_mostly_the_same
+from ..data.sources.parts import Part
 from ..search.history import Trial
 from . import tags
 from .server import FAILURES
@@ -125,18 +127,24 @@ class Runs:
         with tempfile.TemporaryDirectory() as scratch:
             return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
 
-    def verdicts_on(self, fingerprint: str) -> list[str]:
-        """Of every audit of this table: under any model name, and in deleted runs and experiments too."""
-        everything = mlflow.entities.ViewType.ALL
+    def verdicts_on(self, fingerprint: str, audit_sketch: str) -> list[str]:
+        """Of every audit of this table, or of mostly these audit rows: under any model name, and in deleted runs and
+        experiments too."""
+        everything, (target, _, sketch) = mlflow.entities.ViewType.ALL, audit_sketch.partition(":")
         ids = [experiment.experiment_id for experiment in mlflow.search_experiments(everything)]
-        verdicts = []
-        for start in range(0, len(ids), _EXPERIMENTS_PER_QUERY):
-            query = f"tags.`{tags.FINGERPRINT}` = '{fingerprint}'"
+        found: dict[str, dict[str, str]] = {}
+        queries = f"tags.`{tags.FINGERPRINT}` = '{fingerprint}'", f"tags.`{tags.AUDIT_SKETCH}` LIKE '{target}:%'"
+        for start, query in itertools.product(range(0, len(ids), _EXPERIMENTS_PER_QUERY), queries):
             runs = mlflow.search_runs(
                 ids[start : start + _EXPERIMENTS_PER_QUERY], query, everything, output_format="list"
             )
-            verdicts += [run.data.tags[tags.VERDICT] for run in runs if tags.VERDICT in run.data.tags]
-        return verdicts
+            found |= {run.info.run_id: run.data.tags for run in runs if tags.VERDICT in run.data.tags}
+        return [
+            own[tags.VERDICT]
+            for own in found.values()
+            if own.get(tags.FINGERPRINT) == fingerprint
+            or are_mostly_the_same(own[tags.AUDIT_SKETCH].partition(":")[2], sketch)
+        ]
 
     def _experiment_id(self) -> str:
         name = self._job.model_name

@@ -5,13 +5,17 @@ import json
 from fairautoml_api.resource import FairAutoMLJob
 
 from ..card.schema import Card
+from ..data.hashing import word_of
+from ..prepare import Prepared
+from ..serving.grammar import fold
 from .key import settings_key
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 FORMAT = "fairautoml.format"
 KEY = "fairautoml.key"
 NAMESPACE = "fairautoml.namespace"
 FINGERPRINT = "fairautoml.data.fingerprint"
+AUDIT_SKETCH = "fairautoml.data.audit_sketch"
 VERDICT = "fairautoml.verdict"
 LOSS_NAME = "fairautoml.loss_name"
 HAS_EVIDENCE = "fairautoml.has_evidence"
@@ -28,14 +32,16 @@ OWNER = "fairautoml.owner"
 _MOST_OBJECTS, _MOST_CHARACTERS = 10, 5000
 
 
-def identity_tags(job: FairAutoMLJob, key: str, fingerprint: str, request: str) -> dict[str, str]:
+def identity_tags(job: FairAutoMLJob, key: str, prepared: Prepared, request: str) -> dict[str, str]:
     return {
         FORMAT: FORMAT_VERSION,
         KEY: key,
         NAMESPACE: job.metadata.namespace,
         RESOURCE: job.metadata.name,
         REQUEST: request,
-        FINGERPRINT: fingerprint,
+        FINGERPRINT: prepared.fingerprint,
+        # MLflow cannot search for a like sketch, so the target narrows down the runs to compare.
+        AUDIT_SKETCH: f"{word_of(fold(job.spec.data.target)):016x}:{prepared.split.audit_sketch}",
         SETTINGS: settings_key(job),
         TARGET: job.spec.data.target,
     }
@@ -55,6 +61,7 @@ def result_tags(card: Card) -> dict[str, str]:
         "attributes_at_prediction": audit.reads_attributes,
         "data.audit_rows": card.data.audit_rows,
         "data.duplicate_share": card.data.duplicate_share,
+        "data.copies": card.data.copies,
         "data.audits": decision.audits_on_this_data,
         "data.failed_audits": decision.failed_audits_on_this_data,
         "data.uri": lineage.spec["data"]["uri"],
@@ -69,7 +76,7 @@ def result_tags(card: Card) -> dict[str, str]:
     for place, each in enumerate(lineage.objects[:_MOST_OBJECTS], 1):
         figures |= {f"data.object.{place}.{name}": getattr(each, name) for name in ("uri", "version", "sha256")}
     for result in audit.constraints:
-        for field, value in result.model_dump(exclude={"name"}).items():
+        for field, value in result.model_dump(exclude={"name", "coverage"}).items():
             figures[f"constraint.{result.name}.{field}"] = value
         exempt = {
             group.group: None for group in audit.groups if group.constraint == result.name and not group.constrained

@@ -12,8 +12,8 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Reason
 
+from ..data.split import goes_on_from
 from ..prepare import Prepared
-from ..prepare.split import never_trained_on
 from ..search.history import Proposal
 from . import tags
 
@@ -47,7 +47,7 @@ class Versions:
         on what are now audit rows."""
         latest = self._latest_tags()
         with suppress(KeyError, ValueError, TypeError):
-            is_comparable = never_trained_on(latest[tags.SPLIT_SCHEME], prepared.split.scheme)
+            is_comparable = goes_on_from(latest[tags.SPLIT_SCHEME], prepared.split.scheme)
             is_new = latest[tags.FINGERPRINT] != prepared.fingerprint
             if is_comparable and is_new and latest[tags.TARGET] == self._job.spec.data.target:
                 return Proposal(latest[tags.LEARNER], dict(json.loads(latest[tags.CONFIG])))

@@ -1,4 +1,4 @@
-"""Dates in the spellings that can mean only one thing, and the number that stands for a date."""
+"""Dates and durations in the spellings that can mean only one thing, and the numbers that stand for them."""
 
 import re
 from collections.abc import Sequence
@@ -15,18 +15,29 @@ _TIMES_OF_DAY = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", ":%H:%M:%S", " %I:%M
 # Spreadsheets count days from here, so a date that one has saved as a number is the same value.
 _DAY_ZERO = np.datetime64("1899-12-30", "us")
 _GLANCE = 200
+_SECONDS = r"\d+(?:\.\d+)?"
+# As pandas and Python write a duration, which takes in a time of day; and as ISO 8601 does.
+_DURATIONS = (
+    rf"(?P<days>-?\d+) days?|(?:(?P<whole>-?\d+) days?,? \+?)?(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    rf"(?::(?P<seconds>{_SECONDS}))?(?: ?(?P<half>[AaPp])[Mm])?",
+    rf"P(?P<days>-?\d+)DT(?P<hours>\d+)H(?P<minutes>\d+)M(?P<seconds>{_SECONDS})S",
+)
 
 
 def parse_dates(text: pd.Series, formats: Sequence[str] = ()) -> pd.Series:
     """In UTC, and NaT where no spelling fits. `formats` are tried first."""
-    text, moments = text.str.removesuffix(" UTC"), pd.Series(pd.NaT, text.index, "datetime64[us]")
+    moments = pd.Series(pd.NaT, text.index, "datetime64[us]")
+    # pandas would read "today" from the clock, and beside nanoseconds no year after 2262.
+    text = text[text.str.contains("[0-9]")].str.removesuffix(" UTC")
+    if text.str.contains(r"\.[0-9]{7}").any():
+        text = text.str.replace(r"(:[0-9]{2}\.[0-9]{6})[0-9]+", r"\1", regex=True)
     given = [date + time for date in formats for time in _TIMES_OF_DAY[: 1 if "%H" in date or "%I" in date else None]]
     left, before = text, len(text) + 1
     while 0 < len(left) < before:
         before = len(left)
         for spelling in (*given, "ISO8601", *(date + time for time in _TIMES_OF_DAY for date in _UNMISTAKABLE)):
             # A glance saves trying each spelling on millions. One that it passes over gets its turn in a later round.
-            if len(left) and (spelling in formats or len(left) <= _GLANCE or len(_parsed(left[:_GLANCE], spelling))):
+            if len(left) and (spelling in given or len(left) <= _GLANCE or len(_parsed(left[:_GLANCE], spelling))):
                 found = _parsed(left, spelling)
                 moments[found.index], left = found, left.drop(found.index)
     return moments
@@ -50,9 +61,21 @@ def in_utc(moments: pd.Series) -> pd.Series:
 
 
 def day_numbers(moments: pd.Series) -> np.ndarray:
-    return (in_utc(moments).to_numpy() - _DAY_ZERO) / np.timedelta64(1, "D")
+    return (in_utc(moments).to_numpy().astype("datetime64[ms]") - _DAY_ZERO) / np.timedelta64(1, "D")
 
 
 def date_of(day_number: float) -> str:
     moment = pd.Timestamp(_DAY_ZERO + np.timedelta64(round(day_number * 86400), "s"))
     return str(moment).removesuffix(" 00:00:00")
+
+
+def parse_durations(text: pd.Series) -> pd.Series:
+    """NaT where no spelling fits. A time of day is the time since midnight."""
+    seconds = pd.Series(np.nan, text.index)
+    for pattern in _DURATIONS:
+        parts = text[seconds.isna()].str.extract(f"^(?:{pattern})$").dropna(how="all")
+        counts = parts.reindex(columns=["days", "whole", "hours", "minutes", "seconds"]).astype(float).fillna(0)
+        if "half" in parts:
+            counts.hours = counts.hours.where(parts.half.isna(), counts.hours % 12 + 12 * parts.half.isin(["P", "p"]))
+        seconds[parts.index] = counts @ [86400, 86400, 3600, 60, 1]
+    return (seconds.where(seconds.abs() < 1e12) * 1e6).round().astype("timedelta64[us]")

@@ -1,6 +1,7 @@
 """The model as users call it: raw rows in, their own labels out."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,33 +9,41 @@ import numpy as np
 import pandas as pd
 
 # All at once: the folder that this copy of the code came from may be gone when a later model needs another part.
-from . import boosters, by_group, forest, linear, storage  # noqa: F401
-from .features import Feature, encode
+from . import boosters, by_group, categories, forest, linear, storage  # noqa: F401
+from .grammar import fold
 from .groups import GroupReader
 from .predictors import Predictor, Rows
-from .values import fold
+from .schema import Column, Unreadable, encode
+from .self_check import SelfCheck, made_up_rows
 
 
 @dataclass
 class FairModel:
-    features: list[Feature]
+    features: list[Column]
     predictor: Predictor
     labels: list[Any]
     """By class code; empty for regression."""
     group_reader: GroupReader | None = None
+    self_check: SelfCheck | None = None
 
     @property
     def columns(self) -> list[str]:
         attributes = self.group_reader.attributes if self.group_reader else []
         return [feature.name for feature in self.features] + [attribute.name for attribute in attributes]
 
-    def predict(self, frame: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
-        """Decisions; or with `{"score": True}`, the positive label's score, or over two classes a column for each."""
+    def predict(self, frame: Any, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
+        """Decisions; or with `{"score": True}`, the positive label's score, or over two classes a column for each.
+
+        Takes a DataFrame, one record or a list of them, or a dictionary of columns. Raises ValueError.
+        """
+        wants_scores, frame = _wants_scores(params), _as_frame(frame)
         if absent := {fold(name): name for name in self.columns if name not in frame.columns}:
             frame = frame.rename(columns=lambda name: absent.get(fold(str(name)), name))
         if missing := [name for name in self.columns if name not in frame.columns]:
-            raise ValueError(f"The rows lack the columns {missing}.")
-        if params and params.get("score"):
+            raise Unreadable(f"The model is missing inputs: the rows lack the columns {missing}.")
+        if repeated := sorted(set(frame.columns[frame.columns.duplicated()]) & set(self.columns)):
+            raise Unreadable(f"The rows have several columns named {repeated}.")
+        if wants_scores:
             scores = self.predictor.score(self._rows(frame), len(self.labels)) if len(frame) else np.empty(0)
             if len(self.labels) <= 2:
                 return scores.astype(np.float64)
@@ -47,16 +56,40 @@ class FairModel:
     def _rows(self, frame: pd.DataFrame) -> Rows:
         return Rows(encode(self.features, frame), self.group_reader.codes(frame) if self.group_reader else None)
 
+    def made_up_rows(self, count: int) -> dict[str, list[Any]]:
+        return made_up_rows(self.features, self.group_reader, count)
+
     def get_raw_model(self) -> "FairModel":
-        """Lets callers of the pyfunc get past MLflow's check of every cell."""
         return self
 
     def save(self, folder: str | Path) -> None:
-        storage.save(self, Path(folder))
+        storage.save(replace(self, self_check=self.self_check or SelfCheck.of(self)), Path(folder))
 
     @staticmethod
-    def load(folder: str | Path) -> "FairModel":
-        return storage.load(Path(folder))
+    def load(folder: str | Path, packages: Collection[str] | None = None) -> "FairModel":
+        """Raises RuntimeError where the model answers differently from where it was saved. With `packages`, it is
+        built only from our own classes and theirs."""
+        model = storage.load(Path(folder), packages)
+        if model.self_check:
+            model.self_check.verify(model)
+        return model
 
 
-_load_pyfunc = FairModel.load  # the name that MLflow calls
+def _wants_scores(params: object) -> bool:
+    params = {} if params is None else params
+    if not isinstance(params, Mapping) or not isinstance(params.get("score", False), bool | np.bool_):
+        raise Unreadable('The parameters must be as in {"score": true}.')
+    if unknown := sorted(map(str, params.keys() - {"score"})):
+        raise Unreadable(f"The model has no parameters {unknown}; its one parameter is 'score'.")
+    return params.get("score", False)
+
+
+def _as_frame(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    try:
+        is_one_record = isinstance(rows, Mapping) and not any(map(np.ndim, rows.values()))
+        # As objects, so that a null turns no long code into a float.
+        return pd.DataFrame([rows] if is_one_record else rows, dtype=object)
+    except (ValueError, TypeError):
+        raise Unreadable("The rows must be a DataFrame, records, or named columns of one length.") from None

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from .values import float_bits, mix, unit_interval
+from .bits import float_bits, mix, unit_interval
 
 _LOTTERY_SALT = np.uint64(int.from_bytes(b"lottery1"))
 
@@ -52,6 +52,18 @@ class Predictor:
 
     def predict(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
+
+    def depends_on_groups(self, rows: Rows) -> bool:
+        """By what it does on these rows, whatever it declares."""
+        if self.reads_groups or rows.group is None:
+            return self.reads_groups
+        decisions = self.predict(rows)
+        try:
+            return any(
+                not np.array_equal(self.predict(Rows(rows.x, other)), decisions) for other in (None, rows.group[::-1])
+            )
+        except Exception:  # whatever it makes of having no groups
+            return True
 
     def score(self, rows: Rows, classes: int) -> np.ndarray:
         """As a `Scorer` gives it. A predictor that has no score is sure of each decision."""

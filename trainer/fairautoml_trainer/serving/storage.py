@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-FORMAT_VERSION = 1
+from .migrations import from_format_1
+
+FORMAT_VERSION = 2
 _INDEX = "model.json"
 _PACKAGE = __name__.rpartition(".")[0]
 
@@ -65,9 +67,9 @@ def load(folder: Path, packages: Collection[str] | None = None) -> Any:
         return node
 
     index = json.loads((folder / _INDEX).read_bytes())
-    if index["formatVersion"] != FORMAT_VERSION:
-        raise ValueError(f"This model has format {index['formatVersion']}; this code reads format {FORMAT_VERSION}.")
-    return unpack(index["model"])
+    if (found := index["formatVersion"]) not in (1, FORMAT_VERSION):
+        raise ValueError(f"This model has format {found}; this code reads formats up to {FORMAT_VERSION}.")
+    return unpack(from_format_1(index["model"]) if found == 1 else index["model"])
 
 
 def parts(node: Any) -> Iterator[Any]:

@@ -18,12 +18,16 @@ class _Priced:
     def __init__(self, problem: Problem) -> None:
         self.problem, train = problem, problem.train
         self.kinds = train.y if problem.target.classes else np.zeros(len(train), dtype=np.int64)
-        for codes in train.groups:
+        for codes in (*train.groups, *([] if train.has_outcome is None else [train.has_outcome])):
             _, first_rows, self.kinds = np.unique(
-                self.kinds * (codes.max() + 1) + codes, return_index=True, return_inverse=True
+                self.kinds * (int(codes.max()) + 1) + codes, return_index=True, return_inverse=True
             )
         self.examples = train.take(first_rows)
         self.loss_weights = problem.loss.label_weights(train)[first_rows]
+        if not problem.constraints and train.has_outcome is not None:  # a plain model has no use for stand-ins
+            self.loss_weights *= train.has_outcome[first_rows] / train.mean(
+                problem.loss.label_weights(train) * train.has_outcome
+            )
         self.comparisons = [(c, comparison) for c in problem.constraints for comparison in c.comparisons]
         self._cells = [np.minimum(c.cells(self.examples, each), c.constrained) for c, each in self.comparisons]
 

@@ -17,8 +17,8 @@ from fairautoml_api.pod_link import DATA_SECRET_PREFIX, REGISTRY_SECRET_PREFIX
 from fairautoml_api.spec import S3Spec
 from fairautoml_api.status import Reason
 
-from ..capacity import check_limit
-from ..certificates import CA_ADVICE
+from ...capacity import check_limit
+from ...certificates import CA_ADVICE
 from .parts import Part, changing, data_among, keep
 
 _CLIENT = Config(connect_timeout=10, read_timeout=60, retries={"mode": "standard", "total_max_attempts": 4})

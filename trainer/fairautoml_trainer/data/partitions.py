@@ -1,4 +1,4 @@
-"""The audit rows, with all that is needed to judge any model on them."""
+"""The audit rows by each attribute and their intersections, for the card."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,9 @@ import pandas as pd
 from fairautoml_api.spec import FairnessSpec
 
 from ..capacity import MOST_GROUPS
-from ..fairness.constraint import Constraint
-from ..losses import Loss
-from ..samples import Sample
-from ..serving.features import Feature
+from ..serving.grammar import spell
 from ..serving.groups import GroupKey, GroupReader, group_name, intersect
-from ..serving.values import spell
-from .columns import MIN_CATEGORY_ROWS, head_counts
+from .features import MIN_CATEGORY_ROWS, head_counts
 from .groups import BLANK, RARE, attribute_of
 
 
@@ -27,17 +23,6 @@ class Partition:
     names: list[str]
     constrained: list[bool]
     """For each group, whether a constraint on exactly these attributes covers it."""
-
-
-@dataclass(frozen=True)
-class Unseen:
-    sample: Sample
-    frame: pd.DataFrame
-    """The rows as they were read, which is how a saved model is given them."""
-    features: list[Feature]
-    loss: Loss
-    constraints: list[Constraint]
-    partitions: list[Partition]
 
 
 def partitions(

@@ -12,7 +12,7 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..capacity import Size, check_limit
+from ...capacity import Size, check_limit
 from ..layout import Layout, Role
 from .delimited import survey_delimited
 from .joining import join

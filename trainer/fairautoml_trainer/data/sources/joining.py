@@ -12,17 +12,14 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..capacity import Size, bytes_for_text
+from ...capacity import Size, bytes_for_text
+from ...serving.grammar import fold
+from ...wording import listing
 from ..layout import File, Layout, Role
-from ..prepare.hashing import words_of
-from ..serving.values import fold, mix
-from ..wording import listing
 from .chunks import Chunks
 from .source import Source
 
 _MOST_NOTES = 3
-# Two parts of a few rows can be alike by chance.
-_LEAST_ROWS_OF_A_TWIN = 10
 
 
 def join(sources: list[tuple[Source, Role]], spec: JobSpec) -> tuple[pd.DataFrame, Layout, Size]:
@@ -57,8 +54,6 @@ def join(sources: list[tuple[Source, Role]], spec: JobSpec) -> tuple[pd.DataFram
     notes = [note for source, _ in sources for note in source.notes]
     more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (len(notes) > _MOST_NOTES)
     layout = Layout(files, notes[:_MOST_NOTES] + more)
-    in_the_files = set(map(fold, sources[0][0].names))
-    _refuse_twins(frame[[name for key, name in names.items() if key in in_the_files]], layout)
     return frame, layout, replace(size, rows=loaded)
 
 
@@ -111,21 +106,3 @@ def _without_empty_rows(arrays: list[pa.Array]) -> list[pa.Array]:
         return arrays
     is_filled = np.logical_or.reduce([pc.is_valid(array).to_numpy(zero_copy_only=False) for array in arrays])
     return [array.filter(is_filled) for array in arrays]
-
-
-def _refuse_twins(frame: pd.DataFrame, layout: Layout) -> None:
-    """Hashes one column after another, and stops as soon as all files differ, which is soon."""
-    files = [file for file in layout.files if file.rows >= _LEAST_ROWS_OF_A_TWIN]
-    rows, twins = np.zeros(len(frame), np.uint64), files[:2]
-    for name in frame.columns:
-        if len(twins) < 2:
-            return
-        rows = mix(rows, words_of(frame[name]))
-        alike: dict[int, list[File]] = {}
-        for file, total in zip(layout.files, np.add.reduceat(rows, layout.starts).tolist(), strict=True):
-            if file.rows >= _LEAST_ROWS_OF_A_TWIN:
-                alike.setdefault(total, []).append(file)
-        twins = max(alike.values(), key=len)
-    if len(twins) > 1:
-        message = f"{twins[0].uri} and {twins[1].uri} hold the same rows, so audit rows would also train the model"
-        raise JobError(Reason.INVALID_DATA, f"{message}; remove one.")

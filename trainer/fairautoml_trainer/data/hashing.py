@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from ..serving.values import float_bits, fold, is_numeric, mix, number_of, required_numbers, spell
+from ..serving.bits import float_bits, mix
+from ..serving.grammar import EXACT_IN_A_FLOAT, as_numbers, fold, is_numeric, number_of, spell
 
-_EXACT_IN_A_FLOAT = 2**53
 _SCALE_BY_EXPONENT = np.array([float(10 ** min(max(7 - int((e - 1023) * 0.30103 // 1), 0), 300)) for e in range(2048)])
 # Computed values often end in a 5, give or take their last bit, and must all round one way.
 _JUST_OVER_A_HALF = 0.5000317
@@ -18,7 +17,9 @@ BLANK_WORD = float_bits(np.array([np.nan]))[0]
 
 def fingerprint(frame: pd.DataFrame, roles: np.ndarray | None = None) -> str:
     """The same for the same rows, in any order and any format. `roles` tell which came in files of their own."""
-    rows = row_hashes(frame, frame.columns)
+    rows = np.zeros(len(frame), dtype=np.uint64)
+    for name in sorted(frame.columns, key=fold):
+        rows = mix(rows, words_of(frame[name]))
     if roles is not None and roles.any():
         rows = mix(rows, roles.astype(np.uint64))
     return digest(np.sort(rows), sorted(map(fold, frame.columns)))
@@ -28,11 +29,8 @@ def digest(hashes: np.ndarray, context: object = None) -> str:
     return hashlib.sha256(json.dumps(context).encode() + hashes.astype("<u8").tobytes()).hexdigest()
 
 
-def row_hashes(frame: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
-    state = np.zeros(len(frame), dtype=np.uint64)
-    for name in sorted(columns, key=fold):
-        state = mix(state, words_of(frame[name]))
-    return state
+def word_of(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
@@ -47,15 +45,15 @@ def _bits(values: np.ndarray) -> np.ndarray:
 def words_of(column: pd.Series) -> np.ndarray:
     """64 bits for each value."""
     if is_numeric(column):
-        values = required_numbers(column)
-        if not (np.abs(values) >= _EXACT_IN_A_FLOAT).any():
+        values = as_numbers(column)
+        if not (np.abs(values) >= EXACT_IN_A_FLOAT).any():
             # Block by block, which stays in the processor's cache.
             return np.concatenate([_bits(block) for block in np.array_split(values, len(values) // 2**15 + 1)])
     codes, distinct = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
     spelled = [*map(spell, distinct.tolist()), ""]  # factorize gives a missing value the code -1
     parsed = np.array([number_of(spelling) for spelling in spelled], dtype=np.float64)
     words = _bits(parsed)
-    for index in np.flatnonzero(~(np.abs(parsed) < _EXACT_IN_A_FLOAT)).tolist():
+    for index in np.flatnonzero(~(np.abs(parsed) < EXACT_IN_A_FLOAT)).tolist():
         if spelled[index]:
-            words[index] = int.from_bytes(hashlib.blake2b(fold(spelled[index]).encode(), digest_size=8).digest())
+            words[index] = word_of(fold(spelled[index]))
     return words[codes]

@@ -7,8 +7,8 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..serving.values import fold, number_of
-from ..wording import listing
+from ...serving.grammar import fold, number_of
+from ...wording import listing
 from .parts import Part
 
 Rows = list[tuple[int, list[str]]]

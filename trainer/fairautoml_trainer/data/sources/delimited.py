@@ -20,7 +20,7 @@ from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.csv import CsvSpec
 from fairautoml_api.status import Reason
 
-from ..capacity import check_limit
+from ...capacity import check_limit
 from .header import Rows, find_header
 from .parts import Part
 from .source import CELLS_PER_BATCH, Source

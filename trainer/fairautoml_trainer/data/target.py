@@ -9,14 +9,16 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..layout import Layout
 from ..samples import Target
-from ..serving.values import fold, is_numeric, number_of, numbers, spell, spellings
+from ..serving.grammar import fold, is_numeric, number_of, numbers, spell, spellings, text_of
 from ..wording import listing
+from .layout import Layout
+from .refusals import Refusal, choosing, for_each
 
 MAX_CLASSES = 100
 # The variance of a squared error takes the fourth power, which must stay finite.
 _LARGEST_TARGET = 1e30
+_NO_AND_YES = ["0", "1"], ["false", "true"]
 
 
 def is_filled(column: pd.Series) -> np.ndarray:
@@ -40,8 +42,30 @@ def has_target(table: pd.DataFrame, spec: JobSpec, layout: Layout) -> np.ndarray
     return np.isfinite(values)
 
 
-def code_target(frame: pd.DataFrame, spec: JobSpec) -> tuple[Target, np.ndarray]:
-    column = frame[spec.data.target]
+def code_target(column: pd.Series, has_outcome: np.ndarray, spec: JobSpec) -> tuple[Target, np.ndarray]:
+    """Rows without an outcome get 0."""
+    target, known = _code_outcomes(column[has_outcome], spec)
+    y = np.zeros(len(column), known.dtype)
+    y[has_outcome] = known
+    return target, y
+
+
+def target_of_answers(answers: pd.Series, spec: JobSpec) -> Target:
+    """Where a table has no outcomes, a model's answers show the labels."""
+    _, (_blank, *given) = spellings(answers)
+    if len(given) < 2:
+        raise JobError(
+            Reason.NO_USEFUL_MODEL, "The model gives everyone the same answer, so its fairness means nothing."
+        )
+    positive, favorable = (
+        label if label is None else spell(label) for label in (spec.data.positive_label, spec.data.favorable_label)
+    )
+    if given in _NO_AND_YES and positive not in (None, *_NO_AND_YES[0], *_NO_AND_YES[1]):  # they stand for the labels
+        answers = pd.Series([positive, f"not {positive}" if favorable in (None, positive) else favorable])
+    return _code_outcomes(answers.rename("the model's answers"), spec)[0]
+
+
+def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray]:
     if spec.task == "Regression" and len(y := np.asarray(numbers(column))) and y.min() < y.max():
         return Target(), y
     codes, (_blank, *spelled) = spellings(column)
@@ -49,20 +73,39 @@ def code_target(frame: pd.DataFrame, spec: JobSpec) -> tuple[Target, np.ndarray]
         found = f"only the value {listing(spelled)}" if spelled else "no values"
         raise JobError(Reason.INVALID_DATA, f"The target {column.name!r} has {found}; a model needs at least two.")
     _check_class_count(column.name, spelled, spec)
-    y = codes - 1
-    positive = _find(spec.data.positive_label, "positiveLabel", column.name, spelled)
+    y, data = codes - 1, spec.data
+    # The rarest label is the hardest to measure, so what is advised for it holds for any choice.
+    choices = [spelled[code] for code in np.argsort(np.bincount(y), kind="stable")]
+
+    def find(field: str, label: int | str | None) -> int | None:
+        if label is not None and fold(spell(label)) not in map(fold, spelled):
+            message = f"data.{field} is {label!r}, which {column.name!r} never holds; set it to one of"
+            raise Refusal(Reason.LABEL_NOT_FOUND, f"{message} {listing(spelled)}.", *choosing(f"data.{field}", choices))
+        return None if label is None else list(map(fold, spelled)).index(fold(spell(label)))
+
+    given = ("positiveLabel", data.positive_label), ("favorableLabel", data.favorable_label)
+    positive, favorable = for_each(lambda each: find(*each), given)
+    favorable = positive if favorable is None else favorable
     if len(spelled) == 2:
-        if positive is None and spelled not in (["0", "1"], ["false", "true"]):
+        if positive is None and spelled not in _NO_AND_YES:
             message = f"Set data.positiveLabel to one of the labels of {column.name!r}: {listing(spelled)}."
-            raise JobError(Reason.LABEL_NOT_FOUND, message)
+            raise Refusal(Reason.LABEL_NOT_FOUND, message, *choosing("data.positiveLabel", choices))
+        if favorable is None and any(
+            c.metric == "DemographicParity" and c.min_ratio for c in spec.fairness.constraints
+        ):
+            raise Refusal(
+                Reason.LABEL_NOT_FOUND,
+                f"A ratio of selection rates is taken on the label that people want to get, which {column.name!r} does"
+                f" not show; set data.favorableLabel to one of {listing(spelled)}.",
+                *choosing("data.favorableLabel", choices),
+            )
         if positive == 0:
-            y, spelled = 1 - y, spelled[::-1]
+            y, spelled, favorable = 1 - y, spelled[::-1], 1 - (favorable or 0)
         positive = 1
-    favorable = _find(spec.data.favorable_label, "favorableLabel", column.name, spelled)
     labels = [_as_given(column.iloc[np.argmax(y == code)], name) for code, name in enumerate(spelled)]
     if len({type(label) for label in labels}) > 1:  # parts can differ, as where only one of them holds "3+"
         labels = list(spelled)
-    return Target(labels, positive, positive if favorable is None else favorable), y
+    return Target(labels, positive, favorable), y
 
 
 def _check_class_count(name: str, spelled: list[str], spec: JobSpec) -> None:
@@ -76,17 +119,8 @@ def _check_class_count(name: str, spelled: list[str], spec: JobSpec) -> None:
         raise JobError(Reason.INVALID_DATA, message)
 
 
-def _find(label: int | str | None, field: str, target: str, spelled: list[str]) -> int | None:
-    if label is None:
-        return None
-    if (wanted := fold(spell(label))) not in map(fold, spelled):
-        message = f"data.{field} is {label!r}, which {target!r} never holds; set it to one of {listing(spelled)}."
-        raise JobError(Reason.LABEL_NOT_FOUND, message)
-    return list(map(fold, spelled)).index(wanted)
-
-
 def _as_given(label: Any, commonest: str) -> Any:
     label = label.item() if isinstance(label, np.generic) else label
     if isinstance(label, bool | int) or (isinstance(label, float) and np.isfinite(label)):
         return label
-    return str(label).strip() if spell(label) == commonest else commonest
+    return text_of(label) if spell(label) == commonest else commonest

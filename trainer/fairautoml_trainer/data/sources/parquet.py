@@ -10,17 +10,20 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..serving.values import fold
-from ..wording import listing
+from ...serving.grammar import fold
+from ...wording import listing
 from .parts import Part
 from .source import CELLS_PER_BATCH, Source
+
+_TEXT = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
 
 def survey_parquet(part: Part, spec: JobSpec) -> Source:
     with _explained(part), pq.ParquetFile(part.copy) as file:
         metadata, fields = file.metadata, list(file.schema_arrow)
+    groups = range(metadata.num_row_groups)
     unused = set(map(fold, spec.unused_columns()))
-    nested = [field.name for field in fields if pa.types.is_nested(field.type)]
+    nested = [field.name for field in fields if pa.types.is_nested(getattr(field.type, "storage_type", field.type))]
     if refused := [name for name in nested if fold(name) not in unused]:
         advice = "give each row one value there, or list a feature in data.exclude"
         raise JobError(Reason.INVALID_DATA, f"{part.uri} has lists or records in {listing(refused)}; {advice}.")
@@ -29,17 +32,20 @@ def survey_parquet(part: Part, spec: JobSpec) -> Source:
 
     def batches() -> Iterator[list[pa.Array]]:
         flat = [name for name in names if name not in nested]
-        # Text stays in its dictionary, in which a value that a million rows hold is there once. Spark's
-        # timestamps would wrap round past the year 2262 in nanoseconds.
+        # Text stays in its dictionary, in which a value that a million rows hold is there once; pyarrow cannot do
+        # that with the delta encodings. Spark's timestamps would wrap round past the year 2262 in nanoseconds.
+        chunks = (metadata.row_group(group).column(place) for group in groups for place in range(metadata.num_columns))
+        in_deltas = {chunk.path_in_schema for chunk in chunks if any("DELTA" in each for each in chunk.encodings)}
+        packed = [each.name for each in fields if each.type in _TEXT and each.name not in in_deltas]
         with (
             _explained(part),
-            pq.ParquetFile(part.copy, read_dictionary=flat, coerce_int96_timestamp_unit="us") as file,
+            pq.ParquetFile(part.copy, read_dictionary=packed, coerce_int96_timestamp_unit="us") as file,
         ):
             for batch in file.iter_batches(CELLS_PER_BATCH // len(names) + 1, columns=list(dict.fromkeys(flat))):
                 copies = {name: iter(batch.schema.get_all_field_indices(name)) for name in flat}
                 yield [batch.column(next(copies[name])) if name in copies else pa.nulls(len(batch)) for name in names]
 
-    unpacked = sum(metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups))
+    unpacked = sum(metadata.row_group(index).total_byte_size for index in groups)
     return Source(part, names, metadata.num_rows if names else 0, unpacked, batches)
 
 

@@ -1,19 +1,21 @@
 """Columns that number the rows, or that give the target or an attribute away."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from fairautoml_api.spec import JobSpec
 
-from ..layout import Layout
 from ..samples import Sample
-from ..serving.features import CategoryFeature, Feature
-from ..serving.values import NO_NUMBER, fold, is_numeric, spell
+from ..serving.categories import Category
+from ..serving.grammar import BLANK_TO_PANDAS, NO_NUMBER, fold, is_numeric, spell, text_of
+from ..serving.schema import Column
 from ..wording import listing
+from .features import feature_columns
 from .groups import attribute_of
+from .layout import Layout
 
 _LIKE_AN_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|nbr|row|rownum|key))$|[a-z]I[dD]$")
 _PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?")
@@ -56,16 +58,16 @@ def _counts_within_each_file(values: np.ndarray, layout: Layout) -> bool:
 
 def column_notes(
     frame: pd.DataFrame,
-    features: list[Feature],
-    candidates: list[str],
+    features: list[Column],
     row_numbers: list[str],
     everyone: Sample,
     train: np.ndarray,
     spec: JobSpec,
 ) -> Iterator[str]:
     """Only training rows are held against the target."""
-    rows, target = train[:_ROWS_TO_TRY], spec.data.target
-    answers = {target: everyone.y[rows]}
+    rows, target = train if everyone.has_outcome is None else train[everyone.has_outcome[train]], spec.data.target
+    answers = {target: everyone.y[rows[:_ROWS_TO_TRY]]} if len(rows) else {}
+    rows = (rows if len(rows) else train)[:_ROWS_TO_TRY]
     for name in spec.fairness.attributes:
         answers[name] = attribute_of(frame[name], spec.fairness).groups(frame[name].iloc[rows])[0] - 1
     found = list(_giveaways(features, everyone.x[rows], answers))
@@ -76,9 +78,9 @@ def column_notes(
             yield f"{listing(telling)} can give {what} away; list in data.exclude what {advice}."
     if row_numbers:
         yield f"Not used as a feature, as it numbers the rows: {listing(row_numbers)}."
-    if unused := sorted(set(candidates) - {feature.name for feature in features}):
+    if unused := sorted(set(feature_columns(frame, spec)) - {*row_numbers, *(feature.name for feature in features)}):
         yield f"Not used as a feature, as it has one value or only rare ones: {listing(unused)}."
-    codes = ((f, everyone.x[rows, place]) for place, f in enumerate(features) if isinstance(f, CategoryFeature))
+    codes = ((f, everyone.x[rows, place]) for place, f in enumerate(features) if isinstance(f, Category))
     if pooled := [feature.name for feature, own in codes if np.mean(own == len(feature.categories)) > 0.5]:
         yield f"Most values of {listing(pooled)} are rare, and pooled; if they are dates or amounts, save them plainly."
     for name in answers:
@@ -87,13 +89,20 @@ def column_notes(
             yield f"{listing(words)} is a value of {name!r}; if it means a blank, list it in data.csv.nullValues."
     if ids := [feature.name for feature in features if _may_identify_people(frame[feature.name])]:
         yield f"{listing(ids)} looks like an id, but is a feature; set data.idColumn or data.exclude."
-    if merged := [name for name in (*answers, *(f.name for f in features)) if _has_merged_spellings(frame[name])]:
-        yield f"Values that differ only in case, spacing or trailing zeros count as one in {listing(merged)}."
+    categories = [feature for feature in features if isinstance(feature, Category)]
+    spelled = {
+        name: text_of if name in spec.data.categorical else spell for name in (*answers, *(f.name for f in categories))
+    }
+    if merged := [name for name, spelling in spelled.items() if _has_merged_spellings(frame[name], spelling)]:
+        advice = "a feature in data.categorical keeps its zeros"
+        yield f"Values that differ only in case, spacing or trailing zeros count as one in {listing(merged)}; {advice}."
+    if blanked := [f.name for f in categories if not f.blank_means and frame[f.name].isin(BLANK_TO_PANDAS).any()]:
+        yield f"NA, None and the like count as blanks in {listing(blanked)}, as a CSV request cannot tell them apart."
 
 
-def _has_merged_spellings(column: pd.Series) -> bool:
+def _has_merged_spellings(column: pd.Series, spelling: Callable[[object], str]) -> bool:
     distinct = set() if is_numeric(column) else {str(value).strip() for value in column.dropna().unique()}
-    return len(distinct) <= _ROWS_TO_TRY and len({fold(spell(value)) for value in distinct}) < len(distinct)
+    return len(distinct) <= _ROWS_TO_TRY and len({fold(spelling(value)) for value in distinct}) < len(distinct)
 
 
 def _may_identify_people(column: pd.Series) -> bool:
@@ -101,10 +110,10 @@ def _may_identify_people(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and is_like_an_id(column.name) and head.nunique() > len(head) / 2
 
 
-def _giveaways(features: list[Feature], x: np.ndarray, answers: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:
+def _giveaways(features: list[Column], x: np.ndarray, answers: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:
     """Pairs of a feature and what it alone predicts almost without fail. Whole answers are classes, below 0 none."""
     for place, feature in enumerate(features):
-        levels = _levels(x[:, place], isinstance(feature, CategoryFeature))
+        levels = _levels(x[:, place], isinstance(feature, Category))
         for name, answer in answers.items():
             tells = _tells_number if answer.dtype.kind == "f" else _tells_class
             if tells(levels, answer):

@@ -11,9 +11,10 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from fairautoml_api.errors import JobError
+from fairautoml_api.logs import without_query
 from fairautoml_api.status import Reason
 
-from ..capacity import check_limit
+from ...capacity import check_limit
 
 _LOG_OF_A_TABLE_FORMAT = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
 _HIDDEN_TABLE = re.compile(r"_(?!_?metadata)[^/]*\.(?i:csv|tsv|gz|parquet)")
@@ -42,7 +43,8 @@ def keep(stream: BinaryIO, uri: str, below: str, scratch: Path, version: str | N
         shutil.copyfileobj(stream, file, 2**20)
         size = file.tell()
         file.seek(0)
-        return Part(uri, copy, size, hashlib.file_digest(file, "sha256").hexdigest(), version, _partition(below))
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        return Part(without_query(uri), copy, size, checksum, version, _partition(below))
 
 
 def _partition(below: str) -> dict[str, str]:

@@ -1,8 +1,7 @@
 """Forms each constraint's groups, and refuses those that cannot be compared."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,16 +16,19 @@ from ..fairness.limits import limit_of
 from ..fairness.metrics import METRICS
 from ..losses import Loss
 from ..samples import Sample
+from ..serving.categories import Category
+from ..serving.grammar import BLANK_TO_PANDAS, fold, is_numeric, number_of, numbers, spell, spellings
 from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
-from ..serving.values import fold, numbers, spell, spellings
+from ..serving.schema import Column
 from ..wording import listing
-from .columns import MIN_CATEGORY_ROWS, head_counts
+from .features import MIN_CATEGORY_ROWS, head_counts, with_categories
+from .refusals import Refusal, adding, for_each, setting
+from .rows import Kept
 
 BLANK, RARE = "(blank)", "(rare, pooled)"
 MIN_AUDIT_ROWS = 30
 MAX_BLANK_SHARE = 0.2
 _LOOKS_CONTINUOUS = 20
-_LIKE_A_NUMBER = re.compile(r"(?i)[-+\d.,e]+|n/?a|none|\?")
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,11 @@ def form_groups(
         raise JobError(Reason.INVALID_DATA, f"{columns} gives {found} to constrain; {advice}.")
     blank_share = np.average(codes == len(names), weights=weights)
     if blank_share > MAX_BLANK_SHARE and not fairness.allow_many_blanks:
-        raise JobError(
+        raise Refusal(
             Reason.INVALID_DATA,
             f"{columns} is blank in {blank_share:.0%} of the rows, which no constraint would cover; fill it in, or set"
             " fairness.allowManyBlanks to true.",
+            setting("fairness.allowManyBlanks", True),
         )
     reader.constrained = [list(key) for key in constrained]
     return Grouping(codes, [*names, BLANK] if blank_share else names, reader)
@@ -94,17 +97,18 @@ def attribute_of(column: pd.Series, fairness: FairnessSpec) -> Attribute:
     if grouping is None:
         counts = (counts := column.value_counts())[counts > 0]
         too_thin = counts.min() < MIN_AUDIT_ROWS or len(counts) > MOST_GROUPS
-        if (
-            len(counts) >= _LOOKS_CONTINUOUS
-            and too_thin
-            and all(map(_LIKE_A_NUMBER.fullmatch, map(str, counts.index[:20])))
-        ):
-            advice = f"give it bins, as in fairness.groups: [{{attribute: {name}, bins: [25, 60]}}]"
-            raise JobError(Reason.GROUP_TOO_SMALL, f"{name!r} is a number with {len(counts):,} values; {advice}.")
+        values = (number_of(spell(value).replace(",", ".")) for value in counts.index[:_LOOKS_CONTINUOUS])
+        if len(counts) >= _LOOKS_CONTINUOUS and too_thin and None not in values:
+            message = f"{name!r} is a number with {len(counts):,} values; give it bins in fairness.groups."
+            known = numbers(column)
+            cuts = (
+                [0] if known is None else sorted({float(f"{cut:.2g}") for cut in np.nanquantile(known, [1 / 3, 2 / 3])})
+            )
+            raise Refusal(Reason.GROUP_TOO_SMALL, message, adding("fairness.groups", {"attribute": name, "bins": cuts}))
         _check_group_count(len(counts), [name])
         return Attribute(name)
     if grouping.bins:
-        if numbers(column) is None:
+        if not is_numeric(column):
             raise JobError(Reason.INVALID_DATA, f"{name!r} holds text, so it cannot have bins; use merge instead.")
         return Attribute(name, bins=grouping.bins)
     merged: dict[str, str] = {}
@@ -119,6 +123,21 @@ def attribute_of(column: pd.Series, fairness: FairnessSpec) -> Attribute:
         message = f"fairness.groups merges {listing(absent)}, which {name!r} never holds; correct or remove it."
         raise JobError(Reason.LABEL_NOT_FOUND, message)
     return Attribute(name, merged=merged, rest=grouping.rest)
+
+
+def with_columns(reader: GroupReader, rows: Kept, may_be_served: bool) -> GroupReader:
+    """Adds how a model that reads groups is to read each attribute."""
+
+    def column_of(name: str) -> Column:
+        if not isinstance(column := rows.schema[name], Category):
+            return column
+        column = with_categories(column, cells := rows.frame[name], np.arange(len(cells)), None)
+        if may_be_served and len(column.blank_means) != 1 and cells.isin(BLANK_TO_PANDAS).any():
+            message = f"{name!r} holds NA, None or the like, which a CSV request cannot tell from its other blanks"
+            raise JobError(Reason.INVALID_DATA, f"{message}; rename that group, or list it in data.csv.nullValues.")
+        return column
+
+    return replace(reader, columns=[column_of(attribute.name) for attribute in reader.attributes])
 
 
 def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: Loss) -> list[Constraint]:
@@ -155,7 +174,8 @@ def check_group_sizes(
     unit = ("rows" if pool.people is None else "people") + (
         "" if pool.weights is None else ", as their weights count them,"
     )
-    for constraint in constraints:
+
+    def check(constraint: Constraint) -> None:
         count = constraint.constrained
         for comparison in constraint.comparisons:
             cells = constraint.cells(everyone, comparison)
@@ -168,9 +188,14 @@ def check_group_sizes(
                 fault = "no rows in one of the three sets"
             else:
                 continue
-            raise JobError(
+            names = [constraint.groups[group] for group in small]
+            exempt = adding(f"fairness.constraints.{constraint.index}.unconstrainedGroups", *names)
+            raise Refusal(
                 Reason.GROUP_TOO_SMALL,
-                f"In {constraint.name}, {listing(constraint.groups[group] for group in small)} would have {fault}"
-                f" behind the {comparison.name}; merge or bin groups in fairness.groups, list them in the constraint's"
-                " unconstrainedGroups, raise data.split.audit, or add rows.",
+                f"In {constraint.name}, {listing(names)} would have {fault} behind the {comparison.name}; add rows,"
+                " raise data.split.audit, merge or bin groups in fairness.groups, or hold them to no limit by listing"
+                " them in the constraint's unconstrainedGroups.",
+                exempt if count - len(small) >= 2 else None,
             )
+
+    for_each(check, constraints)

@@ -7,12 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..serving.values import NO_NUMBER
+from ...serving.grammar import EXACT_IN_A_FLOAT, NO_NUMBER, POINT_OR_THOUSANDS, TRUTHS, WHOLE, number_pattern, text_of
 
-# No leading zeros, which mark a code, and no more digits than the type holds exactly.
-_WHOLE = r"^-?(0|[1-9][0-9]{0,17})$"
-_PLAIN = r"^[+-]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$|^[+-]?(?i:inf|infinity)$"
-_MAYBE_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$|^[+-]?[0-9]{1,3}$"
 _NO_NUMBER = pa.array(sorted(NO_NUMBER))
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
@@ -76,42 +72,46 @@ def _typed(array: pa.Array, blanks: pa.Array, keep_text: bool) -> tuple[pa.Array
     if pa.types.is_decimal(kind) and kind.scale > 0:
         return array.cast(pa.string()).cast(pa.float64()), None
     if pa.types.is_duration(kind):
-        return pa.array(array.to_pandas().dt.total_seconds()), None
-    try:
-        text = pc.utf8_trim_whitespace(array.cast(pa.large_string()))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes, such as a UUID's
-        text = pa.array([None if each is None else str(each) for each in array.to_pylist()], pa.large_string())
+        return array.cast(pa.duration("us"), safe=False), None
+    if isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind):  # as a caller's frame would hold them
+        array = pa.array([None if pd.isna(each) else text_of(each) for each in array.to_pandas()], pa.large_string())
+    text = pc.utf8_trim_whitespace(array.cast(pa.large_string()))
     text = pc.if_else(pc.is_in(text, blanks), None, text)
     return (text, None) if keep_text else _parsed(text)
 
 
 def _parsed(text: pa.Array) -> tuple[pa.Array, pa.Array | None]:
-    lower = pc.ascii_lower(text)
-    is_word = pc.is_in(lower, _NO_NUMBER)
+    is_word = pc.is_in(pc.ascii_lower(text), _NO_NUMBER)
     has_words = pc.any(is_word).as_py()
     rest = pc.if_else(is_word, None, text) if has_words else text
     words = pc.if_else(is_word, text, None).dictionary_encode() if has_words else None
-    if _all_match(rest, _WHOLE):
-        return rest.cast(pa.int64()), words
+    if _all_match(rest, WHOLE):
+        try:
+            return rest.cast(pa.int64()), words
+        except pa.ArrowInvalid:  # codes that no float holds exactly
+            return text, None
     # 1.234 may be a thousand and more. Only the whole table can tell, so it stays text until then.
-    if _all_match(rest, _PLAIN) and not _all_match(rest, _MAYBE_THOUSANDS):
+    if _all_match(rest, number_pattern()) and not _all_match(rest, f"{POINT_OR_THOUSANDS}|[-+]?[0-9]{{1,3}}"):
         return rest.cast(pa.float64()), words
-    if _all_match(rest, "^(?i:true|false)$"):
+    if _all_match(rest, f"(?i:{'|'.join(TRUTHS[0])})"):
         return rest.cast(pa.bool_()), words
     return text, None
 
 
 def _all_match(text: pa.Array, pattern: str) -> bool:
     """The first few values settle it for most columns that do not."""
-    return all(pc.all(pc.match_substring_regex(each, pattern), min_count=0).as_py() for each in (text[:20], text))
+    matches = (pc.match_substring_regex(each, f"^({pattern})$") for each in (text[:20], text))
+    return all(pc.all(each, min_count=0).as_py() for each in matches)
 
 
 def _is_beyond_a_float(array: pa.Array) -> bool:
-    return array.type == pa.int64() and bool((np.abs(array.drop_null().to_numpy()) > 2**53).any())
+    return array.type == pa.int64() and bool((np.abs(array.drop_null().to_numpy()) > EXACT_IN_A_FLOAT).any())
 
 
 def _as_text(array: pa.Array, words: pa.Array | None) -> pa.Array:
     if array.type == _TEXT:
         return array
+    if pa.types.is_duration(array.type):  # which Arrow would write without its unit
+        array = pa.array(array.to_pandas().map(str, na_action="ignore"), pa.large_string(), from_pandas=True)
     text = array.cast(pa.large_string())
     return (text if words is None else pc.coalesce(words.cast(pa.large_string()), text)).dictionary_encode()

@@ -1,0 +1,106 @@
+"""What is stored with a model to prove, of a later table's rows, which it never saw.
+
+It holds a mark for each row: the start of its identity, which says nothing of its outcome, its groups or its id.
+"""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.spec import JobSpec
+
+from ..serving.bits import unit_interval
+from ..serving.grammar import as_numbers, fold, is_numeric
+from .dataset import Dataset
+from .hashing import BLANK_WORD
+from .identity import contents_of, id_words, identities
+from .split import drawn_scheme, hashes_of_people
+
+FORMAT_VERSION = 1
+_FILE = "seen-rows.npz"
+# So a row that was not in the table has a mark of one that was by a chance of one in a thousand.
+_SPARE_BITS = 10
+_BEYOND_CHANCE = 10 / 2**_SPARE_BITS
+_NO_MARKS = np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class SeenRows:
+    fingerprint: str = ""
+    scheme: str = ""
+    columns: list[str] = field(default_factory=list)
+    bits: int = 64
+    by_person: tuple[str, int, float] | None = None
+    """The id column, the seed and the audit's share, if those drew the audit."""
+    until: tuple[str, float] | None = None
+    """The time column, and the latest time that it saw."""
+    seen: np.ndarray = field(default_factory=_NO_MARKS.copy)
+    audited: np.ndarray = field(default_factory=_NO_MARKS.copy)
+
+    @classmethod
+    def of(cls, dataset: Dataset, spec: JobSpec) -> Self:
+        split, data = dataset.split, spec.data
+        bits, seen = len(split.identities).bit_length() + _SPARE_BITS, np.append(split.train, split.validation)
+        marks = (np.sort(split.identities[rows] >> np.uint64(64 - bits)) for rows in (seen, split.audit))
+        until = None
+        if data.time_column:
+            until = data.time_column, float(as_numbers(dataset.rows.frame[data.time_column])[seen].max())
+        by_person = (
+            (data.id_column, data.split.seed, data.split.audit) if data.id_column and data.drawn_audit_share else None
+        )
+        return cls(dataset.fingerprint, split.scheme, split.columns, bits, by_person, until, *marks)
+
+    def save(self, folder: Path) -> None:
+        facts = {each.name: getattr(self, each.name) for each in fields(self)}
+        steps = {
+            name: np.diff(facts.pop(name), prepend=np.uint64(0)) for name in ("seen", "audited")
+        }  # which pack well
+        np.savez_compressed(folder / _FILE, facts=json.dumps(facts | {"formatVersion": FORMAT_VERSION}), **steps)
+
+    @classmethod
+    def load(cls, folder: Path, scheme: str, spec: JobSpec) -> Self | None:
+        """Before there were marks, only a split by person left proof of what a model had not seen."""
+        if not (folder / _FILE).exists():
+            data = spec.data
+            if data.id_column and data.drawn_audit_share and scheme == drawn_scheme(data, fold(data.id_column), 1):
+                return cls(by_person=(data.id_column, data.split.seed, data.split.audit))
+            return None
+        with np.load(folder / _FILE, allow_pickle=False) as stored:
+            facts = json.loads(stored["facts"].item())
+            if facts.pop("formatVersion") != FORMAT_VERSION:
+                return None
+            return cls(**facts, seen=stored["seen"].cumsum(), audited=stored["audited"].cumsum())
+
+    def is_enough(self, never_seen: int, at_hand: int) -> bool:
+        """Whether so many rows make a fair trial: half as many as it was audited on, or as there are."""
+        return 2 * never_seen >= min(len(self.audited) or at_hand, at_hand)
+
+    def never_seen(self, dataset: Dataset, spec: JobSpec, all_are_new: bool = False) -> np.ndarray:
+        """For each row, whether that is certain. A row that it cannot find may be one that it saw, since corrected:
+        so that is new only if no seen row is missing, or by its id or time, or if the user says that all are."""
+        frame, split = dataset.rows.frame, dataset.split
+        if (self.fingerprint, self.scheme) == (dataset.fingerprint, split.scheme):  # where no mark can mislead
+            return np.isin(np.arange(len(frame)), split.audit)
+        named = {fold(name): name for name in frame.columns}
+        by_marks = is_recognised = np.zeros(len(frame), bool)
+        if self.columns and all(fold(name) in named for name in self.columns):
+            contents = contents_of(frame, (named[fold(name)] for name in self.columns))
+            marks = pd.Series(identities(contents, frame, spec, dataset.rows.layout) >> np.uint64(64 - self.bits))
+            is_seen = marks.isin(self.seen).to_numpy()
+            by_marks = ~is_seen if pd.Series(self.seen).isin(marks).all() else ~is_seen & marks.isin(self.audited)
+            # Ids may have been dealt again, and times stamped again. Among twins, the marks cannot say which is which.
+            if (is_itself := is_seen & ~pd.Series(contents).duplicated(keep=False).to_numpy()).mean() > _BEYOND_CHANCE:
+                is_recognised = is_itself
+        if all_are_new:
+            return ~is_recognised
+        if self.by_person and (name := named.get(fold(self.by_person[0]))):
+            ids, (_, seed, share) = id_words(frame[name]), self.by_person
+            was_kept_apart = unit_interval(hashes_of_people(ids, seed)) < share
+            return np.where(ids == BLANK_WORD, by_marks, was_kept_apart & ~is_recognised)
+        if self.until and (name := named.get(fold(self.until[0]))) and is_numeric(frame[name]):
+            return np.asarray(by_marks | ((as_numbers(frame[name]) > self.until[1]) & ~is_recognised))
+        return np.asarray(by_marks)
