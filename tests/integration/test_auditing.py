@@ -6,6 +6,7 @@ import mlflow
 import pytest
 from mlflow.models import infer_signature
 
+from applicants import gap
 from fairautoml_trainer.cli import main
 from servers import free_port
 from tables import PARITY, loans
@@ -92,6 +93,24 @@ def test_a_model_that_reads_an_attribute_or_an_excluded_stand_in_is_shown_to(aud
         ["income", "sex", "club"],
         "club",
     )
+
+
+def test_selection_rates_count_every_applicant_and_need_no_target(audit, model_that_answers, tmp_path):
+    frame, model = loans(), model_that_answers("rows.income + (rows.club == 'rowing') > 0.6")
+    chosen = frame.income + (frame.club == "rowing") > 0.6
+    for table in (frame.assign(decision=frame.decision.where(frame.income > 0.6)), frame.drop(columns="decision")):
+        table.to_csv(tmp_path / "loans.csv", index=False)
+        status = audit(model)[1]
+        assert status["verdict"] == "Failed", status
+        assert status["constraints"][0]["value"] == pytest.approx(gap(chosen, frame), abs=1e-6)
+    assert "loss" not in status
+    assert audit(model, constraints=[PARITY | {"metric": "EqualOpportunity"}])[1]["reason"] == "ColumnNotFound"
+
+
+def test_a_gap_that_few_rows_show_clearly_fails_however_fine_the_limit(audit, model_that_answers, tmp_path):
+    loans(500).to_csv(tmp_path / "loans.csv", index=False)
+    _, status = audit(model_that_answers("rows.club == 'rowing'"), constraints=[PARITY | {"maxDifference": 0.01}])
+    assert (status["reason"], status["verdict"]) == ("AuditFailed", "Failed")
 
 
 def test_each_way_to_fall_short_has_its_exit_code_and_quotes_no_row(audit, model_that_answers, tmp_path):

@@ -41,6 +41,18 @@ def test_the_example_adds_a_measure_a_mitigation_a_learner_and_a_searcher(exampl
     }
 
 
+def test_an_extensions_model_that_reads_an_attribute_is_registered_only_where_allowed(run, tmp_path, monkeypatch):
+    (metadata := tmp_path / "reading-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: reading\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[fairautoml.mitigations]\ntest.Medians = group_reading:medians\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    search = {"mitigation": "test.Medians", "strategy": "Always", "maxTrials": 1}
+    settings = {"search": search, "constraints": [PARITY | {"maxDifference": 0.2}]}
+    code, status = run(**settings)
+    assert (code, status["reason"], "reads an attribute ('sex')" in status["message"]) == (3, "AuditFailed", True)
+    assert run(**settings, fairness={"attributesAtPrediction": "Allow"})[1]["reason"] == "Registered"
+
+
 def test_an_extension_that_is_not_installed_is_refused_naming_what_is(run):
     code, status = run(search={"learners": ["absent.Learner"]})
     assert (code, status["reason"]) == (2, "InvalidSpec")

@@ -115,6 +115,9 @@ def test_a_job_goes_on_over_the_registry(command, registry, name):
     status, earlier = command("run", "job.json"), name != "interrupted"
     assert status["reason"] in ("Registered", "Unchanged"), status
     assert not earlier or registry.get_model_version_by_alias(f"default.{name}", "champion").version == "1"
+    # Only a split by person proves which rows a model of that release never saw.
+    judged = {"loss" in each for each in status.get("holders", []) if each["version"] == "1"}
+    assert judged == ({name == "by-person"} if earlier else set())
 
 
 def test_the_resources_open_whole_and_start_no_run():

@@ -85,6 +85,15 @@ def test_a_holder_that_no_longer_passes_is_named_even_when_nothing_replaces_it(r
     assert warning in card_of(status)[1].read_text()
 
 
+def test_an_incumbent_is_not_judged_on_rows_that_it_saw_before_they_were_corrected(run, registry, tmp_path):
+    run(**SETTINGS)
+    loans().assign(age=loans().age + 1).to_csv(tmp_path / "loans.csv", index=False)
+    _, status = run(**SETTINGS)
+    (incumbent,) = status["holders"]
+    assert ("loss" in incumbent, "data.idColumn" in incumbent["notComparable"]) == (False, True)
+    assert aliases(registry, status) == {"candidate": 2}
+
+
 def test_a_holder_from_another_split_or_that_will_not_load_holds_nothing_back(run, registry, tracking_folder):
     run(**SETTINGS)
     _, second = run(**SETTINGS, data={"split": {"seed": 1}})

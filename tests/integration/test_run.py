@@ -87,6 +87,16 @@ def test_audits_of_a_table_are_counted_under_any_name_even_a_deleted_one(run, re
     assert registry.get_model_version("fresh start", "1").tags["fairautoml.data.audits"] == "2"
 
 
+def test_the_count_of_audits_goes_on_when_rows_are_appended_and_starts_again_on_other_rows(run, registry, tmp_path):
+    def audits(table):
+        table.to_csv(tmp_path / "loans.csv", index=False)
+        model = run(**LOOSE)[1]["model"]
+        return registry.get_model_version(model["name"], model["version"]).tags["fairautoml.data.audits"]
+
+    table = loans(4500, seed=11)
+    assert [audits(each) for each in (table[:4000], table[:4001], table, loans(seed=12))] == ["1", "2", "3", "1"]
+
+
 def test_of_two_versions_with_one_key_the_lower_wins(run, registry):
     _, status = run(**LOOSE)
     name = status["model"]["name"]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_api.errors import JobError
+from fairautoml_api.logs import without_query
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
@@ -179,5 +180,5 @@ def _refuse_overlap(copies: np.ndarray, contents: np.ndarray, spec: JobSpec, lay
         own, others = layout.roles == role, layout.roles < role
         if uri and (share := (copies[own] & np.isin(contents[own], contents[others])).mean()) > _TOLERATED:
             where = layout.first(others & np.isin(contents, contents[own & copies]))
-            message = f"{share:.0%} of the rows of {uri} are also in the other files, first in {where}"
+            message = f"{share:.0%} of the rows of {without_query(uri)} are also in the other files, first in {where}"
             raise JobError(Reason.INVALID_DATA, f"{message}, so they would not be unseen; remove them there.")

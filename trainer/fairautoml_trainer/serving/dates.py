@@ -12,9 +12,13 @@ _UNMISTAKABLE = (
     *("%d %b %Y", "%d-%b-%Y", "%d%b%Y", "%d %B %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIMES_OF_DAY = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", ":%H:%M:%S", " %I:%M %p", " %I:%M%p", " %I:%M:%S %p")
+_ALL_BUT_MARKS = r"[0-9A-Za-z%\s]"
+# Only a spelling with a text's own punctuation is worth trying on it.
+_BY_MARKS: dict[str, list[str]] = {}
+for _spelling in (date + time for time in _TIMES_OF_DAY for date in _UNMISTAKABLE):
+    _BY_MARKS.setdefault(re.sub(_ALL_BUT_MARKS, "", _spelling), []).append(_spelling)
 # Spreadsheets count days from here, so a date that one has saved as a number is the same value.
 _DAY_ZERO = np.datetime64("1899-12-30", "us")
-_GLANCE = 200
 _SECONDS = r"\d+(?:\.\d+)?"
 # As pandas and Python write a duration, which takes in a time of day; and as ISO 8601 does.
 _DURATIONS = (
@@ -32,14 +36,14 @@ def parse_dates(text: pd.Series, formats: Sequence[str] = ()) -> pd.Series:
     if text.str.contains(r"\.[0-9]{7}").any():
         text = text.str.replace(r"(:[0-9]{2}\.[0-9]{6})[0-9]+", r"\1", regex=True)
     given = [date + time for date in formats for time in _TIMES_OF_DAY[: 1 if "%H" in date or "%I" in date else None]]
-    left, before = text, len(text) + 1
-    while 0 < len(left) < before:
-        before = len(left)
-        for spelling in (*given, "ISO8601", *(date + time for time in _TIMES_OF_DAY for date in _UNMISTAKABLE)):
-            # A glance saves trying each spelling on millions. One that it passes over gets its turn in a later round.
-            if len(left) and (spelling in given or len(left) <= _GLANCE or len(_parsed(left[:_GLANCE], spelling))):
-                found = _parsed(left, spelling)
-                moments[found.index], left = found, left.drop(found.index)
+    for spelling in (*given, "ISO8601"):
+        if len(text):
+            found = _parsed(text, spelling)
+            moments[found.index], text = found, text.drop(found.index)
+    for marks, left in text.groupby(text.str.replace(_ALL_BUT_MARKS, "", regex=True)) if len(text) else ():
+        for spelling in _BY_MARKS.get(str(marks), ()):
+            found = _parsed(left, spelling)
+            moments[found.index], left = found, left.drop(found.index)
     return moments
 
 

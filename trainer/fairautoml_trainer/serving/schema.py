@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -161,19 +162,24 @@ def without_blanks(cells: pd.Series, blanks: list[str]) -> pd.Series:
     """-999 is a blank as a number too, and 9999-12-31 as a date."""
     if not blanks or cells.dtype.kind in "bm":
         return cells
-    words = pd.Series(blanks, dtype="str")
-    figures = parse_numbers(words).dropna()
+    words, figures, moments = _meanings(tuple(blanks))
     if not is_numeric(cells):
         codes, distinct = pd.factorize(cells)
-        is_blank = np.append(pd.Series(list(map(spell, distinct)), dtype="str").isin(words.map(spell)), False)[codes]
+        is_blank = np.array([*(spell(each) in words for each in distinct.tolist()), False])[codes]
     elif cells.dtype.kind == "M":
-        is_blank = in_utc(cells).isin(parse_dates(words).dropna())
+        is_blank = np.isin(in_utc(cells), moments)
     else:
         is_blank = np.isin(as_numbers(cells), figures.astype(np.float32) if cells.dtype == np.float32 else figures)
     if not is_blank.any():
         return cells
     # Whole numbers stay whole, so that long codes stay distinct.
     return (cells.convert_dtypes() if cells.dtype.kind in "iu" else cells).mask(is_blank)
+
+
+@cache
+def _meanings(blanks: tuple[str, ...]) -> tuple[set[str], np.ndarray, np.ndarray]:
+    words = pd.Series(blanks, dtype="str")
+    return set(map(spell, blanks)), parse_numbers(words).dropna().to_numpy(), parse_dates(words).dropna().to_numpy()
 
 
 def encode(features: list[Column], frame: pd.DataFrame) -> np.ndarray:
