@@ -11,7 +11,7 @@ from tables import judged, prepared, small_config
 
 
 def book(rows, seed=0):
-    """`a` is higher for men. Few of those who scored low have an outcome, so among those with one the gap is smaller."""
+    """`a` is higher for men. Few who scored low have an outcome, so among those with one the gap is smaller."""
     table = people(rows, seed, "a")
     table["a"] += 1.5 * (table.sex == "M")
     was_lent_to = (table.x + table.a > 0.5) | (np.arange(rows) % 10 == 0)
