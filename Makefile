@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-faults lint e2e bench bench-headline bench-speed bench-operator bench-scale generate lock
+.PHONY: demo test test-faults lint e2e bench bench-headline bench-speed bench-operator bench-scale dist generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -45,6 +45,9 @@ bench-operator: $(READY)
 
 bench-scale: $(READY)
 	PYTHONPATH=tests/support $(BIN)/python -m benchmarks.scale $(ARGS)
+
+dist: $(READY)
+	hack/dist $(IMAGE)
 
 generate: $(READY)
 	$(BIN)/python -m fairautoml_api.generate

@@ -51,7 +51,7 @@ def trials_completed(problem: Problem, workers: int) -> int:
 
 def seconds_to_log(job: FairAutoMLJob, findings: Findings) -> float:
     with tempfile.TemporaryDirectory() as folder, Server(f"sqlite:///{folder}/mlflow.db").session() as client:
-        runs = Runs(client, job, Path(folder).as_uri())
+        runs = Runs(client, job, Server("", Path(folder).as_uri()))
         with runs.started({}, []) as run_id:
             start = time.perf_counter()
             runs.log_trials(run_id, findings.history.trials, time.time())

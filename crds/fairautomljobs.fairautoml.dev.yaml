@@ -24,27 +24,30 @@ spec:
     - name: Phase
       type: string
       jsonPath: .status.phase
-      priority: 0
     - name: Reason
       type: string
       jsonPath: .status.reason
-      priority: 0
     - name: Verdict
       type: string
       jsonPath: .status.verdict
-      priority: 0
     - name: Version
       type: string
       jsonPath: .status.model.version
-      priority: 0
     - name: Loss
       type: number
       jsonPath: .status.loss
-      priority: 0
+    - name: Worst
+      type: number
+      jsonPath: .status.worstConstraint.value
+    - name: Limit
+      type: string
+      jsonPath: .status.worstConstraint.limit
+    - name: Champion
+      type: string
+      jsonPath: .status.champion
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
-      priority: 0
     - name: Model
       type: string
       jsonPath: .status.model.name
@@ -852,7 +855,7 @@ spec:
                     maximum: 2147483647
                     minimum: 1
                     type: integer
-                    description: The group that is given the volumes, as in a Pod's securityContext. The trainer runs as user 65532.
+                    description: The group that is given the volumes, as in a Pod's securityContext. The trainer runs as the image's user, 65532, unless the cluster assigns one.
                   imagePullSecrets:
                     description: As in a Pod, beside the chart's.
                     items:
@@ -908,6 +911,11 @@ spec:
               suspend:
                 description: "Stops the trainer's pod, or holds it back. Once this is false again, the search goes on with the budget that is left. Ignored outside a cluster. Default: false."
                 type: boolean
+              deadline:
+                maxLength: 20
+                pattern: ^([0-9]{1,6}(\.[0-9]+)?[hms])+$
+                type: string
+                description: The most time from the last edit that started a pod until the outcome, such as 2h, with all waiting and retries. The job then fails as DeadlineExceeded. Ignored outside a cluster.
               rerunToken:
                 allOf:
                 - anyOf:
@@ -957,6 +965,9 @@ spec:
             - fieldPath: .fairness.constraints
               message: "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation"
               rule: self.fairness.constraints.all(c, !c.metric.contains('.')) || self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.') || self.?search.?strategy.orValue('') == 'Never'
+            - fieldPath: .deadline
+              message: must be longer than search.budget, which is 5m by default
+              rule: "!has(self.deadline) || duration(self.deadline) > duration(self.?search.?budget.orValue('5m'))"
           status:
             description: How the latest run stands.
             default:
@@ -995,10 +1006,16 @@ spec:
                     type: string
                   version:
                     type: string
-                    description: The version, if the model was registered.
+                    description: The version, if the model was registered and has not been deleted.
                   holdsAlias:
                     type: boolean
-                    description: Whether the job's alias points at that version. It does not if its holder is clearly better.
+                    description: Whether the job's alias pointed at that version when the run ended. It does not if its holder is clearly better, or a person has moved it.
+                  aliasVersion:
+                    type: string
+                    description: The version that the alias pointed at then, if any.
+                  trackingUri:
+                    type: string
+                    description: The MLflow server.
                 required:
                 - uri
                 - name
@@ -1069,6 +1086,33 @@ spec:
                   type: object
                 type: array
                 description: Each constraint, measured on the audit rows.
+              worstConstraint:
+                properties:
+                  name:
+                    description: The constraint's name.
+                    type: string
+                  value:
+                    description: Its gap, ratio or worst group's loss on the audit rows.
+                    type: number
+                  limit:
+                    description: Its limit, such as <=0.05 or >=0.8.
+                    type: string
+                required:
+                - name
+                - value
+                - limit
+                type: object
+                description: Of the constraints with the worst verdict, the one that is least within its limit.
+              champion:
+                enum:
+                - Passes
+                - Fails
+                - NotComparable
+                type: string
+                description: How the version that was @champion when the run ended stands on the audit rows, if there was one.
+              dataFingerprint:
+                type: string
+                description: The start of a hash of the table's content.
               holders:
                 items:
                   properties:
@@ -1306,6 +1350,9 @@ spec:
                   outages:
                     description: 'How many have failed for a reason that is retried without limit. Default: 0.'
                     type: integer
+                  startedAt:
+                    type: string
+                    description: When the first of those Jobs was planned. spec.deadline counts from here.
                   finishedAt:
                     type: string
                     description: When the Job's outcome was stored here.

@@ -1,5 +1,8 @@
 """What all models share. A rule is written once for the API server (CEL) and once for Python, side by side."""
 
+import hashlib
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
@@ -72,6 +75,16 @@ IntOrString = Annotated[
 ]
 ObjectName = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
+Duration = Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,6}(\.[0-9]+)?[hms])+$")]
+
+
+def seconds_of(duration: Duration) -> float:
+    units = {"h": 3600, "m": 60, "s": 1}
+    return sum(float(count) * units[unit] for count, unit in re.findall(r"([0-9.]+)([hms])", duration))
+
+
+def digest(value: object, length: int = 10) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
 def is_extension(name: str) -> bool:

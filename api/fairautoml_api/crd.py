@@ -1,6 +1,7 @@
 """Turns the models into CustomResourceDefinitions with a structural schema and CEL rules."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,12 @@ class Resource:
     rules: tuple[Rule, ...] = ()
 
 
+def _standing(outcome: str) -> Iterator[tuple[str, str, str, int]]:
+    yield "Worst", "number", f"{outcome}.worstConstraint.value", 0
+    yield "Limit", "string", f"{outcome}.worstConstraint.limit", 0
+    yield "Champion", "string", f"{outcome}.champion", 0
+
+
 JOB = Resource(
     KIND,
     PLURAL,
@@ -42,6 +49,7 @@ JOB = Resource(
         ("Verdict", "string", ".status.verdict", 0),
         ("Version", "string", ".status.model.version", 0),
         ("Loss", "number", ".status.loss", 0),
+        *_standing(".status"),
         ("Age", "date", ".metadata.creationTimestamp", 0),
         ("Model", "string", ".status.model.name", 1),
         ("Unconstrained", "number", ".status.unconstrainedLoss", 1),
@@ -60,6 +68,7 @@ SCHEDULE = Resource(
         ("Reason", "string", ".status.reason", 0),
         ("Last run", "string", ".status.lastRun.outcome.reason", 0),
         ("Version", "string", ".status.lastRun.outcome.model.version", 0),
+        *_standing(".status.lastRun.outcome"),
         ("Last success", "date", ".status.lastSuccessfulTime", 0),
         ("Next", "string", ".status.nextScheduleTime", 0),
         ("Age", "date", ".metadata.creationTimestamp", 0),
@@ -131,8 +140,9 @@ def custom_resource_definition(resource: Resource) -> Schema:
         "served": True,
         "storage": True,
         "subresources": {"status": {}},
+        # The API server drops a priority of 0, which Argo CD would then show as drift.
         "additionalPrinterColumns": [
-            {"name": name, "type": kind, "jsonPath": path, "priority": priority}
+            {"name": name, "type": kind, "jsonPath": path} | ({"priority": priority} if priority else {})
             for name, kind, path, priority in resource.columns
         ],
         "schema": {"openAPIV3Schema": schema},

@@ -1,5 +1,6 @@
 """What the operator and a trainer pod tell each other, beside the manifest and the outcome."""
 
+from datetime import timedelta
 from typing import Literal
 
 from .status import StatusModel, Usage
@@ -11,6 +12,13 @@ DATA_SECRET_PREFIX, REGISTRY_SECRET_PREFIX = "FAIRAUTOML_DATA_", "FAIRAUTOML_REG
 """Each Secret's keys are set again under its prefix, which tells the data's AWS keys from those for artifacts."""
 POD_IP_VARIABLE, POD_UID_VARIABLE = "FAIRAUTOML_POD_IP", "FAIRAUTOML_POD_UID"
 PROGRESS_PORT = 8471
+SCHEDULE_VARIABLE = "FAIRAUTOML_SCHEDULE"
+"""The name of the schedule that made the job, if one did."""
+PINNED_VARIABLE = "FAIRAUTOML_PINNED"
+"""Set for a job that no schedule made: its settings keep their result, whatever happens to the data."""
+PERMIT_VARIABLE = "FAIRAUTOML_PERMIT_FILE"
+"""The file that shows the pod's permit: the latest time at which the operator knew its spec to be the present one."""
+PERMIT_LIFETIME = timedelta(seconds=15)
 
 Stage = Literal["Starting", "Reading", "Searching", "Auditing", "Registering"]
 
@@ -33,3 +41,4 @@ class LiveProgress(StatusModel):
 
 class PodReport(Usage):
     progress: LiveProgress = LiveProgress()
+    awaits_permit: bool = False

@@ -27,6 +27,7 @@ class ClusterReason(StrEnum):
     OOM_KILLED = "OOMKilled"
     EVICTED = "Evicted"
     TRAINER_CRASHED = "TrainerCrashed"
+    DEADLINE_EXCEEDED = "DeadlineExceeded"
     SCHEDULED = "Scheduled"
     LAST_RUN_FAILED = "LastRunFailed"
 
@@ -81,6 +82,8 @@ class Attempt(StatusModel):
     """How many of the request's Jobs have failed since the last edit, disruptions and outages aside."""
     outages: int = 0
     """How many have failed for a reason that is retried without limit."""
+    started_at: str | None = None
+    """When the first of those Jobs was planned. spec.deadline counts from here."""
     finished_at: str | None = None
     """When the Job's outcome was stored here."""
     retry_at: str | None = None
@@ -102,7 +105,7 @@ class LastRun(StatusModel):
     template: str
     """A hash of the template that it was made from."""
     outcome: Outcome
-    """How it ended. If it judged no holders, those of the run before stand."""
+    """How it ended. If it judged no holders, those of the run before stand, and so does its data's fingerprint."""
 
 
 class ScheduleStatus(Reconciled):
@@ -122,5 +125,9 @@ class ScheduleStatus(Reconciled):
     """When a job last ended as Registered or Unchanged."""
     due_time: str | None = None
     """When the first run after that was or is due. Far in the past, it means that retraining is stale."""
+    last_new_data_time: str | None = None
+    """When the first run that found the present data was due."""
+    last_run_now: str | None = None
+    """The latest value of the annotation fairautoml.dev/run-now that has started a run."""
     last_run: LastRun | None = None
     """The latest job that has finished."""

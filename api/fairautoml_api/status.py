@@ -1,9 +1,12 @@
 """What a run reports: an `Outcome` from the trainer, which the operator extends to the resource's `Status`."""
 
+import json
+from contextlib import suppress
 from enum import StrEnum
 from typing import Literal, Self
 
 from pydantic import ConfigDict
+from pydantic_core import from_json
 
 from .base import Model
 
@@ -43,11 +46,13 @@ class Reason(StrEnum):
     LIMIT_NOT_MEASURABLE = "LimitNotMeasurable", EXIT_BAD_INPUT
     TABLE_TOO_LARGE = "TableTooLarge", EXIT_BAD_INPUT
     NOT_ENOUGH_MEMORY = "NotEnoughMemory", EXIT_BAD_INPUT
+    REGISTRY_UNUSABLE = "RegistryUnusable", EXIT_BAD_INPUT
     ACCESS_DENIED = "AccessDenied", EXIT_RETRY
     DATA_CHANGING = "DataChanging", EXIT_RETRY
     STORAGE_UNAVAILABLE = "StorageUnavailable", EXIT_RETRY
     REGISTRY_UNAVAILABLE = "RegistryUnavailable", EXIT_RETRY
     RAY_UNAVAILABLE = "RayUnavailable", EXIT_RETRY
+    OPERATOR_UNAVAILABLE = "OperatorUnavailable", EXIT_RETRY
     TRIALS_FAILED = "TrialsFailed", EXIT_RETRY
     INTERRUPTED = "Interrupted", EXIT_RETRY
     INTERNAL_ERROR = "InternalError", EXIT_RETRY
@@ -63,9 +68,14 @@ class ModelRef(StatusModel):
     name: str
     """The registered model's name."""
     version: str | None = None
-    """The version, if the model was registered."""
+    """The version, if the model was registered and has not been deleted."""
     holds_alias: bool | None = None
-    """Whether the job's alias points at that version. It does not if its holder is clearly better."""
+    """Whether the job's alias pointed at that version when the run ended. It does not if its holder is clearly better,
+    or a person has moved it."""
+    alias_version: str | None = None
+    """The version that the alias pointed at then, if any."""
+    tracking_uri: str | None = None
+    """The MLflow server."""
 
 
 class Coverage(StatusModel):
@@ -98,6 +108,21 @@ class ConstraintResult(StatusModel):
     @property
     def limit(self) -> float:
         return next(limit for limit in (self.max_difference, self.min_ratio, self.max_loss) if limit is not None)
+
+    @property
+    def severity(self) -> tuple[int, float]:
+        """Sorts the worst last: by verdict, then by how much of its limit it uses up."""
+        used = self.limit / max(self.value, 1e-12) if self.min_ratio else self.value / self.limit
+        return VERDICTS.index(self.verdict), used
+
+
+class WorstConstraint(StatusModel):
+    name: str
+    """The constraint's name."""
+    value: float
+    """Its gap, ratio or worst group's loss on the audit rows."""
+    limit: str
+    """Its limit, such as <=0.05 or >=0.8."""
 
 
 class Holder(StatusModel):
@@ -173,6 +198,12 @@ class Outcome(StatusModel):
     """The audit loss of the best trial without mitigation, fair or not. Absent if the strategy ran none."""
     constraints: list[ConstraintResult] | None = None
     """Each constraint, measured on the audit rows."""
+    worst_constraint: WorstConstraint | None = None
+    """Of the constraints with the worst verdict, the one that is least within its limit."""
+    champion: Literal["Passes", "Fails", "NotComparable"] | None = None
+    """How the version that was @champion when the run ended stands on the audit rows, if there was one."""
+    data_fingerprint: str | None = None
+    """The start of a hash of the table's content."""
     holders: list[Holder] | None = None
     """The earlier versions that held the job's alias and champion, judged on the same rows."""
     trials: Trials | None = None
@@ -193,16 +224,35 @@ class Outcome(StatusModel):
         return next((reason.exit_code for reason in Reason if reason == self.reason), EXIT_RETRY)
 
     def termination_message(self) -> str:
-        """JSON that the kubelet will not cut. Further constraints' coverage gives way first, then the message, then
+        """JSON that fits a container's limit. Further constraints' coverage gives way first, then the message, then
         the best-met constraints."""
         short = self.model_copy(deep=True)
-        while len((text := short.model_dump_json(by_alias=True, exclude_none=True)).encode()) > (
-            TERMINATION_MESSAGE_BYTES
-        ):
+        while len((text := short._with_long_fields_last()).encode()) > TERMINATION_MESSAGE_BYTES:
             if covered := [result for result in short.constraints or [] if result.coverage][1:]:
                 covered[-1].coverage = None
             elif short.constraints and len(short.message or "") <= 200:
-                short.constraints.remove(min(short.constraints, key=lambda result: VERDICTS.index(result.verdict)))
+                short.constraints.remove(min(short.constraints, key=lambda result: result.severity))
             else:
                 short.message = (short.message or "")[: len(short.message or "") * 9 // 10] + "…"
         return text
+
+    def _with_long_fields_last(self) -> str:
+        fields = self.to_json_dict()
+        fields |= {name: fields.pop(name) for name in ("holders", "constraints", "message") if name in fields}
+        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_termination_message(cls, text: str) -> Self | None:
+        """The kubelet shares 12 KiB among a pod's containers, so beside sidecars only the start may be left."""
+        with suppress(ValueError):
+            return cls.model_validate_json(text)
+        with suppress(ValueError, TypeError, LookupError):
+            fields = dict(from_json(text, allow_partial="trailing-strings"))
+            name, unfinished = fields.popitem()
+            if name == "message":
+                fields[name] = f"{unfinished}…"
+            elif isinstance(unfinished, list):
+                fields[name] = unfinished[:-1] or None
+            fields["message"] = f"{fields.get('message', '')} The pod's log has the whole message.".lstrip()
+            return cls.model_validate(fields) if "reason" in fields else None
+        return None

@@ -3,6 +3,8 @@ image:
   repository: ""
   # The chart's appVersion by default.
   tag: ""
+  # Such as sha256:0123..., which then decides whatever the tag says.
+  digest: ""
   pullPolicy: IfNotPresent
   # Names of Secrets, which must exist in the release's namespace and in each namespace that trains.
   pullSecrets: []
@@ -18,7 +20,7 @@ mlflow:
   trackingUri: ""
 
 trainer:
-  # Another image for the trainers, such as one with your extensions installed.
+  # Another image for the trainers, such as one with your extensions installed. It may end in @sha256:...
   image: ""
   # Where spec.pod.resources does not mention them. The CPU limit is the number of workers.
   resources:
@@ -50,6 +52,10 @@ metrics:
     labels: {}
     # How long after a schedule's run was due it may have had no success.
     staleAfterSeconds: 21600
+    # How long a job may wait for its trainer to start.
+    cannotStartSeconds: 900
+    # How long a schedule's runs may find the same data: 35 days, so that a monthly table raises nothing.
+    unchangedDataSeconds: 3024000
     # The share of a week's mitigation time that may be wasted. A search that has converged wastes most of it.
     wastedShare: 0.9
     # Less waste than this in a week is not worth an alert.
@@ -58,6 +64,14 @@ metrics:
   dashboard:
     enabled: false
     labels: {grafana_dashboard: "1"}
+
+networkPolicy:
+  # The operator then reaches only DNS, the API server and the trainers. In each of `namespaces`, only the operator
+  # reaches a trainer. What trainers may reach is left to you.
+  enabled: false
+  # Who may scrape the metrics, as in a NetworkPolicy's `from`. Empty means anyone.
+  metricsFrom: []
+  apiServerPorts: [443, 6443]
 
 crds:
   # Turn off to apply crds/ yourself. The chart upgrades the CRDs, and keeps them on uninstall.

@@ -1,7 +1,5 @@
 """What a plan is, and what the plans of both kinds share."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar
@@ -33,14 +31,12 @@ class Plan(Generic[StatusT]):
     delete: list[Manifest] = field(default_factory=list)
     create: Manifest | None = None
     recheck_after: timedelta | None = None
+    permit: Manifest | None = None
+    """The pod that may write to the registry."""
 
 
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:10]
 
 
 def controlled_by(owner: Manifest) -> list[Manifest]:

@@ -1,16 +1,20 @@
 """/metrics and the probes. They share the operator's event loop, so a hung loop fails them too."""
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, ProcessCollector, generate_latest
 
 from .metrics import StatusCollector
+from .settings import Settings
 from .watchdog import Watchdog
 
 
-async def serve(collector: StatusCollector, watchdog: Watchdog, host: str, port: int) -> web.AppRunner:
+async def serve(collector: StatusCollector, watchdog: Watchdog, settings: Settings) -> web.AppRunner:
     registry = CollectorRegistry()
     registry.register(collector)
     ProcessCollector(registry=registry)
+    text, namespace = "1 while the operator reaches the API server.", (settings.own_account or ("",))[0]
+    readiness = Gauge("fairautoml_operator_ready", text, ["operator_namespace"], registry=registry).labels(namespace)
+    readiness.set_function(lambda: watchdog.reaches_the_api and not watchdog.dead_watches)
 
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
@@ -29,5 +33,5 @@ async def serve(collector: StatusCollector, watchdog: Watchdog, host: str, port:
     application.add_routes([web.get("/metrics", metrics), web.get("/healthz", alive), web.get("/readyz", ready)])
     runner = web.AppRunner(application, access_log=None)
     await runner.setup()
-    await web.TCPSite(runner, host or None, port).start()
+    await web.TCPSite(runner, settings.metrics_host or None, settings.metrics_port).start()
     return runner

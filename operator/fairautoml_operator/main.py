@@ -5,7 +5,6 @@ import itertools
 import logging
 import os
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import kopf
@@ -14,7 +13,7 @@ from fairautoml_api import GROUP, PLURAL, SCHEDULE_PLURAL, VERSION
 from fairautoml_api.logs import configure_logs
 
 from . import endpoints
-from .kube import Kube
+from .api_server import ApiServer
 from .reconcile import Reconciler
 from .settings import Settings
 from .watchdog import WATCHED, Watchdog
@@ -27,17 +26,13 @@ class _EndlessBackoffs:
         return itertools.chain((1, 1, 2, 4), itertools.repeat(10))
 
 
-def find_cluster(settings: kopf.OperatorSettings) -> kopf.ConnectionInfo:
-    # Never ~/.kube/config: outside a pod, the cluster must be named.
+@kopf.on.login()
+def login(settings: kopf.OperatorSettings, **_: Any) -> kopf.ConnectionInfo:
+    # Never ~/.api/config: outside a pod, the cluster must be named.
     find = kopf.login_with_kubeconfig if os.environ.get("KUBECONFIG") else kopf.login_with_service_account
     if (connection := find(settings=settings)) is None:
         raise kopf.PermanentError("There is no service account; outside a cluster, set KUBECONFIG.")
     return connection
-
-
-@kopf.on.login()
-def login(settings: kopf.OperatorSettings, **_: Any) -> kopf.ConnectionInfo:
-    return find_cluster(settings)
 
 
 @kopf.on.startup()
@@ -50,13 +45,12 @@ async def start(settings: kopf.OperatorSettings, memo: kopf.Memo, **_: Any) -> N
         if selector:
             settings.watching.label_selectors[plural] = selector
     settings.watching.field_selectors["events"] = "type=Warning"
-    memo.kube = Kube(partial(find_cluster, settings))
-    memo.reconciler = reconciler = Reconciler(memo.kube, memo.settings)
-    watchdog = Watchdog(memo.kube, reconciler.inventory, memo.settings)
+    memo.api = await ApiServer.connect()
+    memo.reconciler = reconciler = Reconciler(memo.api, memo.settings)
+    watchdog = Watchdog(memo.api, reconciler.inventory, memo.settings)
     await watchdog.wait_for_the_crds()
     memo.tasks = [asyncio.create_task(watchdog.run()), asyncio.create_task(reconciler.poller.run())]
-    address = memo.settings.metrics_host, memo.settings.metrics_port
-    memo.endpoints = await endpoints.serve(reconciler.collector, watchdog, *address)
+    memo.endpoints = await endpoints.serve(reconciler.collector, watchdog, memo.settings)
 
 
 @kopf.on.cleanup()
@@ -65,7 +59,7 @@ async def stop(memo: kopf.Memo, **_: Any) -> None:
         task.cancel()
     await memo.reconciler.queue.close()
     await memo.endpoints.cleanup()
-    await memo.kube.close()
+    await memo.api.close()
 
 
 @kopf.on.event(GROUP, VERSION, PLURAL)

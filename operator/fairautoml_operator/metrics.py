@@ -6,7 +6,7 @@ from datetime import datetime
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from fairautoml_api import KIND, SCHEDULE_KIND
-from fairautoml_api.resource_status import Reconciled, ScheduleStatus
+from fairautoml_api.resource_status import ClusterReason, Reconciled, ScheduleStatus, Status
 from fairautoml_api.status import Outcome
 
 from . import Key
@@ -30,6 +30,8 @@ class StatusCollector:
         holders = _gauge(
             "holder_passes", "1 if an alias's holder passes on the latest audit rows.", "alias", "version", "replaced"
         )
+        waiting = _gauge("cannot_start", "1 while a job, or a schedule's, has no running trainer.", "reason")
+        unchanged = _gauge("data_unchanged_seconds", "How long a schedule's runs have found the same data.")
         times = {
             "due_time": _gauge(
                 "retraining_due_timestamp_seconds", "When a schedule's first run since a success is due."
@@ -56,6 +58,11 @@ class StatusCollector:
             for field, family in times.items():
                 if moment := getattr(status, field, None):
                     family.add_metric(resource, datetime.fromisoformat(moment).timestamp())
+            if reason := _obstacle(status):
+                waiting.add_metric([*resource, reason], 1)
+            if isinstance(status, ScheduleStatus) and status.last_run and status.last_new_data_time:
+                first, last = map(datetime.fromisoformat, (status.last_new_data_time, status.last_run.scheduled_time))
+                unchanged.add_metric(resource, (last - first).total_seconds())
             if (outcome := _outcome_of(status)) is None:
                 continue
             jobs.add_metric([*resource, outcome.phase, outcome.reason or ""], 1)
@@ -71,7 +78,16 @@ class StatusCollector:
                 kind = "difference" if result.max_difference else "ratio" if result.min_ratio else "loss"
                 for field, family in constraints.items():
                     family.add_metric([*resource, result.name, kind], getattr(result, field))
-        yield from (spend, trials, jobs, fair_loss, plain_loss, holders, *times.values(), *constraints.values())
+        yield from (spend, trials, jobs, fair_loss, plain_loss, holders, waiting, unchanged)
+        yield from (*times.values(), *constraints.values())
+
+
+def _obstacle(status: Reconciled) -> str | None:
+    if isinstance(status, ScheduleStatus):
+        in_order = ClusterReason.SCHEDULED, ClusterReason.SUSPENDED, ClusterReason.LAST_RUN_FAILED
+        return None if status.reason in in_order else status.reason
+    assert isinstance(status, Status)
+    return status.reason if status.phase == "Pending" and status.reason != ClusterReason.RETRYING else None
 
 
 def _outcome_of(status: Reconciled) -> Outcome | None:

@@ -1,10 +1,7 @@
 """Reads an outcome, finished or not, off a Job and its pods."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-
-from pydantic import ValidationError
 
 from fairautoml_api.pod_link import LiveProgress, PodReport
 from fairautoml_api.resource_status import ClusterReason
@@ -89,6 +86,17 @@ def has_running_sidecar(pod: Manifest) -> bool:
     return any(each["name"] != CONTAINER and "terminated" not in each.get("state", {}) for each in containers)
 
 
+def filled_its_disk(pod: Manifest) -> bool:
+    """The kubelet calls this a disruption, but the next pod would fill the node again."""
+    status = pod.get("status", {})
+    return status.get("reason") == "Evicted" and "low on resource: ephemeral-storage" in status.get("message", "")
+
+
+def running_since(pod: Manifest) -> datetime | None:
+    running = _state(pod).get("running")
+    return None if running is None else datetime.fromisoformat(running["startedAt"])
+
+
 def _state(pod: Manifest) -> Manifest:
     statuses = pod.get("status", {}).get("containerStatuses", [])
     return next((status.get("state", {}) for status in statuses if status["name"] == CONTAINER), {})
@@ -100,11 +108,8 @@ def _is_disrupted(pod: Manifest) -> bool:
 
 
 def _reported(pod: Manifest) -> Outcome | None:
-    with suppress(ValidationError):
-        reported = Outcome.model_validate_json(_state(pod).get("terminated", {}).get("message", ""))
-        if reported.phase in ("Succeeded", "Failed"):
-            return reported
-    return None
+    reported = Outcome.from_termination_message(_state(pod).get("terminated", {}).get("message", ""))
+    return reported if reported and reported.phase in ("Succeeded", "Failed") else None
 
 
 def _ending(pod: Manifest) -> Outcome | None:
@@ -114,11 +119,12 @@ def _ending(pod: Manifest) -> Outcome | None:
         return reported
     # The kubelet says that it has evicted a pod only with the pod's last phase.
     has_ended = status.get("phase") in ("Succeeded", "Failed") or (terminated and has_running_sidecar(pod))
-    if not has_ended or _is_disrupted(pod):
+    if not has_ended or (_is_disrupted(pod) and not filled_its_disk(pod)):
         return None
     said = status.get("message", "")[:1000]
     if status.get("reason") == "Evicted":
-        return under_way("Failed", ClusterReason.EVICTED, said)
+        advice = "Raise ephemeral-storage in pod.resources, or mount a volume at /tmp."
+        return under_way("Failed", ClusterReason.EVICTED, f"{said.strip()} {advice}")
     if reported:
         return reported
     for init in status.get("initContainerStatuses", []):

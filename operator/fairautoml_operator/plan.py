@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from fairautoml_api.base import digest, seconds_of
 from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_api.resource_status import Attempt, ClusterReason, Status
@@ -9,10 +10,11 @@ from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import EXIT_RETRY, Outcome, Reason, Spend, Trials, Usage
 
 from . import Manifest, ledger
-from .actions import QUEUE_LABEL, Notice, Plan, digest, is_going, timestamp
+from .actions import QUEUE_LABEL, Notice, Plan, is_going, timestamp
 from .conditions import State, set_conditions
-from .observe import Observed, has_running_sidecar, starting, under_way
+from .observe import Observed, filled_its_disk, has_running_sidecar, starting, under_way
 from .obstacles import refusal
+from .permits import next_permit
 from .pods import REQUEST_LABEL, build_job, queueing_labels
 from .settings import Settings
 
@@ -21,7 +23,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=10), timedelta(minutes=10)
 # Mending a Secret, a server or a node is no edit of the resource, so these are tried again without end.
 _RETRIED_FOR_EVER = (
     *(Reason.ACCESS_DENIED, Reason.STORAGE_UNAVAILABLE, Reason.REGISTRY_UNAVAILABLE, Reason.DATA_CHANGING),
-    *(Reason.RAY_UNAVAILABLE, ClusterReason.POD_REFUSED),
+    *(Reason.RAY_UNAVAILABLE, Reason.OPERATOR_UNAVAILABLE, ClusterReason.POD_REFUSED),
 )
 _KEPT_SECONDS = {"Succeeded": 3600, "Failed": 86400}
 _STATES: dict[str, State] = {"Succeeded": "Ready", "Failed": "Stalled"}
@@ -33,7 +35,7 @@ def plan(resource: Manifest, observed: Observed, now: datetime, settings: Settin
     status, notices = before.model_copy(deep=True), []
     _count_spend(status, observed)
     is_lost = _follow_attempt(status, observed, now)
-    keep, create, cleanup_at = None, None, None
+    keep, create, cleanup_at, deadline = None, None, None, None
     try:
         job = validate(FairAutoMLJob, resource)
         spec, attempt = job.spec, _next_attempt(resource, job.spec, status, is_lost, now)
@@ -44,12 +46,14 @@ def plan(resource: Manifest, observed: Observed, now: datetime, settings: Settin
     else:
         if spec.suspend and (attempt or _is_outstanding(status)):
             held = under_way("Suspended", ClusterReason.SUSPENDED, "It goes on when spec.suspend is false.")
-            _withdraw(status, held, _inputs_hash(spec))
+            _withdraw(status, held, digest(spec.outcome_settings()))
         else:
             if attempt:
                 notices += _why_replaced(status, attempt, is_lost)
                 _begin(status, attempt)
             assert status.attempt
+            if _is_outstanding(status) and (deadline := _deadline(status.attempt, spec, now)) and now >= deadline:
+                _give_up(status, spec, now)
             cleanup_at = _cleanup_time(status, spec, observed)
             keep = status.attempt.job_name if cleanup_at is None or now < cleanup_at else None
             if _lacks_its_job(status, observed):
@@ -63,17 +67,19 @@ def plan(resource: Manifest, observed: Observed, now: datetime, settings: Settin
     if reason != before.reason or _number(status) != _number(before):
         notices.append(Notice(reason, message, status.phase != "Succeeded" and reason not in _ORDINARY))
     delete = [each for each in observed.jobs if each["metadata"]["name"] != keep and not is_going(each)]
-    deadlines = cleanup_at, _retry_time(status), *map(observed.given_up_at, observed.jobs)
-    times = [at - now for at in deadlines if at and at > now]
-    return Plan(status, notices, delete, create, min(times, default=None))
+    permit, permit_at = next_permit(observed, keep if status.phase == "Running" else None, now)
+    moments = cleanup_at, deadline, permit_at, _retry_time(status), *map(observed.given_up_at, observed.jobs)
+    times = [at - now for at in moments if at and at > now]
+    return Plan(status, notices, delete, create, min(times, default=None), permit)
 
 
 def check_runnable(spec: JobSpec, namespace: str, settings: Settings) -> None:
     # A registry inside the pod would vanish with it.
     tracking_uri = spec.registry.tracking_uri or settings.tracking_uri or ""
-    if not tracking_uri.startswith(("http://", "https://", "databricks")):
+    if not tracking_uri.startswith(("http://", "https://")):
         advice = "set it to your MLflow server's URL, or give the chart a default in mlflow.trackingUri"
-        raise JobError(Reason.INVALID_SPEC, f"spec.registry.trackingUri: {advice}.")
+        cause = "Databricks is not supported; " * tracking_uri.startswith("databricks")
+        raise JobError(Reason.INVALID_SPEC, f"spec.registry.trackingUri: {cause}{advice}.")
     if (namespace, spec.pod.service_account_name) == settings.own_account:
         raise JobError(Reason.INVALID_SPEC, "spec.pod.serviceAccountName: this is the operator's own; use another.")
 
@@ -127,7 +133,7 @@ def _plan_retry(attempt: Attempt, failure: Outcome, now: datetime) -> Outcome:
 
 
 def _next_attempt(resource: Manifest, spec: JobSpec, status: Status, is_lost: bool, now: datetime) -> Attempt | None:
-    metadata, last, inputs = resource["metadata"], status.attempt, _inputs_hash(spec)
+    metadata, last, inputs = resource["metadata"], status.attempt, digest(spec.outcome_settings())
     number, queue = _number(status) + 1, queueing_labels(resource, spec).get(QUEUE_LABEL)
     unique = digest([metadata["uid"], inputs, number])
     stem = metadata["name"].replace(".", "-")[:46].rstrip("-")  # pods add six characters to a label's 63
@@ -138,6 +144,7 @@ def _next_attempt(resource: Manifest, spec: JobSpec, status: Status, is_lost: bo
         request=unique,
         generation=metadata["generation"],
         queue=queue,
+        started_at=timestamp(now),
     )
     if last is None or last.inputs != inputs:
         return attempt
@@ -145,7 +152,7 @@ def _next_attempt(resource: Manifest, spec: JobSpec, status: Status, is_lost: bo
     # A pod that cannot be made or started will never fail, so an edit such as the right Secret's name replaces it too.
     if (last.generation, last.queue) != (attempt.generation, queue) and status.phase not in ("Running", "Succeeded"):
         return attempt
-    attempt.failures, attempt.outages = last.failures, last.outages
+    attempt.failures, attempt.outages, attempt.started_at = last.failures, last.outages, last.started_at
     retry_at = _retry_time(status)
     return attempt if is_lost or (retry_at and now >= retry_at) else None
 
@@ -164,6 +171,20 @@ def _withdraw(status: Status, outcome: Outcome, inputs: str | None) -> None:
         attempt.retry_at, attempt.generation = None, 0
         if attempt.inputs != inputs:
             attempt.inputs = ""
+
+
+def _deadline(attempt: Attempt, spec: JobSpec, now: datetime) -> datetime | None:
+    if spec.deadline is None:
+        return None
+    attempt.started_at = attempt.started_at or timestamp(now)  # a stored attempt may have none
+    return datetime.fromisoformat(attempt.started_at) + timedelta(seconds=seconds_of(spec.deadline))
+
+
+def _give_up(status: Status, spec: JobSpec, now: datetime) -> None:
+    assert status.attempt
+    message = f"It had no outcome within spec.deadline ({spec.deadline}). It was {status.reason}: {status.message}"
+    _show(status, under_way("Failed", ClusterReason.DEADLINE_EXCEEDED, message))
+    status.attempt.finished_at, status.attempt.retry_at = timestamp(now), None
 
 
 def _why_replaced(status: Status, attempt: Attempt, is_lost: bool) -> list[Notice]:
@@ -194,7 +215,8 @@ def _cleanup_time(status: Status, spec: JobSpec, observed: Observed) -> datetime
     if not attempt or not attempt.finished_at or (job := observed.job(attempt.job_name)) is None:
         return None
     seconds = spec.pod.ttl_seconds_after_finished
-    if any(map(has_running_sidecar, observed.pods_of(job))):  # only deleting the pod ends that
+    would_go_on = any(has_running_sidecar(pod) or filled_its_disk(pod) for pod in observed.pods_of(job))
+    if would_go_on or status.reason == ClusterReason.DEADLINE_EXCEEDED:  # only deleting the Job ends it
         seconds = 0
     kept = _KEPT_SECONDS.get(status.phase, _KEPT_SECONDS["Failed"]) if seconds is None else seconds
     return datetime.fromisoformat(attempt.finished_at) + timedelta(seconds=kept)
@@ -202,15 +224,3 @@ def _cleanup_time(status: Status, spec: JobSpec, observed: Observed) -> datetime
 
 def _number(status: Status) -> int:
     return status.attempt.number if status.attempt else 0
-
-
-def _inputs_hash(spec: JobSpec) -> str:
-    """Of the fields that affect the outcome. Defaults are left out, so that an upgrade starts no run."""
-    others: Manifest = {"search": {"parallelism", "ray"}, "registry": {"secret_name"}, "data": {"s3": {"secret_name"}}}
-    settings = spec.model_dump(mode="json", exclude_defaults=True, exclude={"pod": True, "suspend": True, **others})
-    return digest(_without_empty(settings))
-
-
-def _without_empty(settings: Manifest) -> Manifest:
-    pruned = {key: _without_empty(value) if isinstance(value, dict) else value for key, value in settings.items()}
-    return {key: value for key, value in pruned.items() if value != {}}

@@ -2,20 +2,22 @@
 
 import json
 
-from fairautoml_api import API_VERSION, GROUP, KIND, pod_link
+from fairautoml_api import API_VERSION, GROUP, KIND, PLURAL, pod_link
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.resource_status import Attempt
 from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec.job import CLUSTER_FIELDS
 from fairautoml_api.spec.pod import CaBundleSpec
 
 from . import OWNER_LABEL, OWNER_NAME_ANNOTATION, Manifest
 from .actions import QUEUE_LABEL, controlled_by, kueue_labels
+from .inventory import owner_of
 from .settings import Settings
 
 CONTAINER = "trainer"
 REQUEST_LABEL = f"{GROUP}/request"
 _MANIFEST_ANNOTATION = f"{GROUP}/manifest"
-_USER = 65532
+PERMIT_ANNOTATION = f"{GROUP}/permit"
 _FILES = "/etc/fairautoml"
 _AS_IN_A_POD = {
     *("node_selector", "affinity", "tolerations", "topology_spread_constraints"),
@@ -36,6 +38,7 @@ def build_job(resource: Manifest, job: FairAutoMLJob, attempt: Attempt, settings
     for_the_pod = {
         "kubectl.kubernetes.io/default-container": CONTAINER,
         _MANIFEST_ANNOTATION: _trainer_manifest(resource, job, settings),
+        PERMIT_ANNOTATION: "",
     }
     disruptions = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     return {
@@ -58,7 +61,7 @@ def build_job(resource: Manifest, job: FairAutoMLJob, attempt: Attempt, settings
                     "labels": named | {k: v for k, v in pod.labels.items() if k not in queueing} | labels,
                     "annotations": pod.annotations | annotations | for_the_pod,
                 },
-                "spec": _pod_spec(job.spec, attempt, settings),
+                "spec": _pod_spec(job.spec, _request_variables(resource, attempt), settings),
             },
         },
     }
@@ -67,16 +70,25 @@ def build_job(resource: Manifest, job: FairAutoMLJob, attempt: Attempt, settings
 def _trainer_manifest(resource: Manifest, job: FairAutoMLJob, settings: Settings) -> str:
     own = job.metadata
     metadata = {"name": own.name, "namespace": own.namespace, "annotations": own.revision_annotations}
-    spec = {name: value for name, value in resource["spec"].items() if name != "pod"}
+    spec = {name: value for name, value in resource["spec"].items() if name not in CLUSTER_FIELDS}
     spec["registry"] = {"trackingUri": settings.tracking_uri} | spec.get("registry", {})
     return json.dumps({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}, ensure_ascii=False)
 
 
-def _pod_spec(spec: JobSpec, attempt: Attempt, settings: Settings) -> Manifest:
+def _request_variables(resource: Manifest, attempt: Attempt) -> dict[str, str]:
+    schedule = owner_of(PLURAL, resource["metadata"])
+    origin = {pod_link.SCHEDULE_VARIABLE: schedule.name} if schedule else {pod_link.PINNED_VARIABLE: "true"}
+    return {pod_link.REQUEST_VARIABLE: attempt.request, pod_link.PERMIT_VARIABLE: f"{_FILES}/permit"} | origin
+
+
+def _pod_spec(spec: JobSpec, variables: dict[str, str], settings: Settings) -> Manifest:
     pod = spec.pod
-    # A file, because Kubernetes would expand $(NAME) in an argument or an environment variable.
-    manifest = {"path": "job.json", "fieldRef": {"fieldPath": f"metadata.annotations['{_MANIFEST_ANNOTATION}']"}}
-    files = [{"downwardAPI": {"items": [manifest]}}, *([_ca_source(pod.ca_bundle)] if pod.ca_bundle else [])]
+    # Files, because Kubernetes would expand $(NAME) in an argument or a variable, and would never renew either.
+    items = [
+        {"path": path, "fieldRef": {"fieldPath": f"metadata.annotations['{annotation}']"}}
+        for path, annotation in (("job.json", _MANIFEST_ANNOTATION), ("permit", PERMIT_ANNOTATION))
+    ]
+    files = [{"downwardAPI": {"items": items}}, *([_ca_source(pod.ca_bundle)] if pod.ca_bundle else [])]
     return {
         **pod.model_dump(by_alias=True, include=_AS_IN_A_POD, exclude_defaults=True),
         "restartPolicy": "Never",
@@ -86,13 +98,11 @@ def _pod_spec(spec: JobSpec, attempt: Attempt, settings: Settings) -> Manifest:
         "enableServiceLinks": False,  # a Service named mlflow would set MLFLOW_PORT
         "imagePullSecrets": [*({"name": name} for name in settings.image_pull_secrets), *pod.image_pull_secrets],
         "securityContext": {
-            "runAsNonRoot": True,
-            "runAsUser": _USER,
-            "runAsGroup": _USER,
+            "runAsNonRoot": True,  # and no fixed user, which OpenShift refuses
             "seccompProfile": {"type": "RuntimeDefault"},
             **({"fsGroup": pod.fs_group} if pod.fs_group else {}),  # only on request, as it changes a volume's files
         },
-        "containers": [_container(spec, attempt, settings)],
+        "containers": [_container(spec, variables, settings)],
         "volumes": [
             {"name": "fairautoml-files", "projected": {"sources": files}},
             {"name": "fairautoml-scratch", "emptyDir": {}},
@@ -106,7 +116,7 @@ def _ca_source(bundle: CaBundleSpec) -> Manifest:
     return {"secret" if bundle.secret_name else "configMap": source}
 
 
-def _container(spec: JobSpec, attempt: Attempt, settings: Settings) -> Manifest:
+def _container(spec: JobSpec, variables: dict[str, str], settings: Settings) -> Manifest:
     command = ["fairautoml", "run", f"{_FILES}/job.json", "--outcome-file=/dev/termination-log"]
     command += [f"--log-format={settings.log_format}", *([f"--ca-file={_FILES}/ca.crt"] if spec.pod.ca_bundle else [])]
     data_secret, resources = spec.data.s3.secret_name, _resources(spec, settings)
@@ -123,7 +133,7 @@ def _container(spec: JobSpec, attempt: Attempt, settings: Settings) -> Manifest:
         "image": settings.image,
         "imagePullPolicy": settings.image_pull_policy,
         "command": command,
-        "env": [*spec.pod.env, *_environment(resources, attempt, settings)],
+        "env": [*spec.pod.env, *_environment(resources, variables, settings)],
         "envFrom": secrets,
         "ports": [{"name": "progress", "containerPort": pod_link.PROGRESS_PORT}],
         "workingDir": "/tmp",
@@ -137,11 +147,11 @@ def _container(spec: JobSpec, attempt: Attempt, settings: Settings) -> Manifest:
     }
 
 
-def _environment(resources: Manifest, attempt: Attempt, settings: Settings) -> list[Manifest]:
+def _environment(resources: Manifest, variables: dict[str, str], settings: Settings) -> list[Manifest]:
     environment: list[Manifest] = [
         {"name": "HOME", "value": "/tmp"},
         {"name": pod_link.IMAGE_VARIABLE, "value": settings.image},
-        {"name": pod_link.REQUEST_VARIABLE, "value": attempt.request},
+        *({"name": name, "value": value} for name, value in variables.items()),
         {"name": pod_link.POD_IP_VARIABLE, "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
         {"name": pod_link.POD_UID_VARIABLE, "valueFrom": {"fieldRef": {"fieldPath": "metadata.uid"}}},
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from fairautoml_api import GROUP
+from fairautoml_api.base import digest
 from fairautoml_api.cron import Cron
 from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLSchedule, validate
@@ -12,13 +13,14 @@ from fairautoml_api.spec import ScheduleSpec
 from fairautoml_api.status import Outcome, Usage
 
 from . import OWNER_LABEL, Manifest, ledger
-from .actions import Notice, Plan, controlled_by, digest, is_going, kueue_labels, timestamp
+from .actions import Notice, Plan, controlled_by, is_going, kueue_labels, timestamp
 from .conditions import State, set_conditions
 from .obstacles import refusal
 from .plan import RETRIES, check_runnable
 from .settings import Settings
 
 _SCHEDULED_TIME, _TEMPLATE = f"{GROUP}/scheduled-time", f"{GROUP}/template"
+_RUN_NOW = f"{GROUP}/run-now"
 _MOST_ACTIVE_LISTED = 20
 _REFUSALS = (ClusterReason.JOB_REFUSED, ClusterReason.QUOTA_EXCEEDED)
 _PASSING = (None, ClusterReason.STARTING, ClusterReason.DISRUPTED, ClusterReason.RETRYING)
@@ -39,6 +41,10 @@ class _Child:
     def scheduled_time(self) -> str:
         metadata = self.manifest["metadata"]
         return metadata.get("annotations", {}).get(_SCHEDULED_TIME, metadata["creationTimestamp"])
+
+    @property
+    def run_now(self) -> str | None:
+        return _run_now(self.manifest)
 
     @property
     def ending(self) -> str | None:
@@ -66,7 +72,7 @@ def plan_schedule(
     children = sorted(
         (_Child(job, Status.model_validate(job.get("status", {}))) for job in jobs), key=lambda c: c.scheduled_time
     )
-    notices = _follow_children(status, children)
+    notices = _follow_children(status, children, _run_now(resource))
     children = [child for child in children if not is_going(child.manifest)]
     delete, create, recheck_after = [], None, None
     state: State = "Stalled"
@@ -80,17 +86,20 @@ def plan_schedule(
         created_at = resource["metadata"]["creationTimestamp"]
         delete = [*_beyond_history(children, spec), *_overtaken(children, status)]
         slot = None if spec.suspend else _due_slot(status, spec, cron, created_at, now, notices)
+        asked = token if (token := _run_now(resource)) != status.last_run_now and not slot else None
+        due = slot or (now if asked else None)
         # A failed job that came back later would move the alias back to an older template.
         superseded = [child for child in children if child.is_retrying_a_failure]
         active = [child for child in children if not child.ending and child not in superseded]
-        if slot and not (active and spec.concurrency_policy == "Forbid"):
+        if due and not (active and spec.concurrency_policy == "Forbid"):
             delete += [
                 c for c in (*superseded, *(active if spec.concurrency_policy == "Replace" else [])) if c not in delete
             ]
-            create = _job_for(resource, schedule, slot)
+            create = _job_for(resource, schedule, due, asked)
         state = _describe(status, resource, spec, cron, now)
-        if slot and not create and state == "Ready":
-            status.message = f"The run due at {timestamp(slot)} waits for {active[-1].name} to end."
+        if due and not create and state == "Ready":
+            run = "that was asked for" if asked else f"due at {timestamp(due)}"
+            status.message = f"The run {run} waits for {active[-1].name} to end."
         if blocked := next((child for child in reversed(active) if child.is_blocked and child not in delete), None):
             state, status.reason = "Reconciling", blocked.status.reason
             status.message = f"{blocked.name} cannot start: {blocked.status.message}"
@@ -106,7 +115,11 @@ def plan_schedule(
     return Plan(status, notices, [child.manifest for child in delete], create, recheck_after)
 
 
-def _follow_children(status: ScheduleStatus, children: list[_Child]) -> list[Notice]:
+def _run_now(resource: Manifest) -> str | None:
+    return resource["metadata"].get("annotations", {}).get(_RUN_NOW) or None
+
+
+def _follow_children(status: ScheduleStatus, children: list[_Child], run_now: str | None) -> list[Notice]:
     """A run counts as started only once its job is seen, so an operator that is killed in between skips none."""
     usages = {
         c.manifest["metadata"]["uid"]: Usage(trials=c.status.total_trials, spend=c.status.total_spend) for c in children
@@ -115,7 +128,10 @@ def _follow_children(status: ScheduleStatus, children: list[_Child]) -> list[Not
     status.active = [child.name for child in children if not child.ending][-_MOST_ACTIVE_LISTED:] or None
     notices = []
     for child in children:
-        if child.scheduled_time > (status.last_schedule_time or ""):
+        if run_now and child.run_now == run_now != status.last_run_now:
+            status.last_run_now = run_now
+            notices.append(Notice("JobCreated", f"Created {child.name}, as {_RUN_NOW} asked."))
+        if not child.run_now and child.scheduled_time > (status.last_schedule_time or ""):
             status.last_schedule_time = child.scheduled_time
             notices.append(Notice("JobCreated", f"Created {child.name}, which was due at {child.scheduled_time}."))
         if child.ending == "Succeeded" and child.status.attempt:
@@ -125,7 +141,10 @@ def _follow_children(status: ScheduleStatus, children: list[_Child]) -> list[Not
     if newest and (last is None or newest.scheduled_time >= last.scheduled_time):
         outcome = Outcome(**{name: getattr(newest.status, name) for name in Outcome.model_fields})
         if last and not outcome.run_id:  # an outage must not silence the alert on a failing holder
-            outcome.holders = last.outcome.holders
+            outcome.holders, outcome.champion = last.outcome.holders, last.outcome.champion
+            outcome.data_fingerprint = last.outcome.data_fingerprint
+        if outcome.data_fingerprint != (last and last.outcome.data_fingerprint):
+            status.last_new_data_time = newest.scheduled_time
         template = newest.manifest["metadata"].get("annotations", {}).get(_TEMPLATE, "")
         status.last_run = LastRun(
             job_name=newest.name, scheduled_time=newest.scheduled_time, template=template, outcome=outcome
@@ -186,10 +205,13 @@ def _describe(status: ScheduleStatus, resource: Manifest, spec: ScheduleSpec, cr
     return "Ready"
 
 
-def _job_for(resource: Manifest, schedule: FairAutoMLSchedule, slot: datetime) -> Manifest:
-    job = schedule.job(f"{schedule.metadata.name}-{int(slot.timestamp()) // 60}")  # so no run is made twice
+def _job_for(resource: Manifest, schedule: FairAutoMLSchedule, due: datetime, run_now: str | None) -> Manifest:
+    suffix = digest(run_now) if run_now else int(due.timestamp()) // 60  # so no run is made twice
+    job = schedule.job(f"{schedule.metadata.name}-{suffix}")
     metadata, own = job["metadata"], resource["metadata"]
     metadata["labels"] = kueue_labels(own.get("labels", {})) | metadata["labels"] | {OWNER_LABEL: own["uid"]}
-    metadata["annotations"] |= {_SCHEDULED_TIME: timestamp(slot), _TEMPLATE: digest(resource["spec"]["jobTemplate"])}
+    metadata["annotations"] |= {_SCHEDULED_TIME: timestamp(due), _TEMPLATE: digest(resource["spec"]["jobTemplate"])}
+    metadata["annotations"].pop(_RUN_NOW, None)
+    metadata["annotations"] |= {_RUN_NOW: run_now} if run_now else {}
     metadata["ownerReferences"] = controlled_by(resource)
     return job

@@ -7,8 +7,8 @@ from http import HTTPStatus
 from fairautoml_api import PLURAL, SCHEDULE_PLURAL
 
 from . import OWNER_LABEL, Key
+from .api_server import ApiError, ApiServer
 from .inventory import Inventory
-from .kube import ApiError, Kube
 from .settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -17,8 +17,8 @@ WATCHED = {PLURAL: "", SCHEDULE_PLURAL: "", "jobs": OWNER_LABEL, "pods": OWNER_L
 
 
 class Watchdog:
-    def __init__(self, kube: Kube, inventory: Inventory, settings: Settings) -> None:
-        self._kube, self._inventory, self._settings = kube, inventory, settings
+    def __init__(self, api: ApiServer, inventory: Inventory, settings: Settings) -> None:
+        self._api, self._inventory, self._settings = api, inventory, settings
         self._suspects: set[tuple[Key, str | None]] = set()
         self.dead_watches: set[str] = set()
         self.reaches_the_api = True
@@ -59,7 +59,7 @@ class Watchdog:
         for namespace in namespaces:
             try:
                 for plural, selector in WATCHED.items():
-                    for each in await self._kube.metadata(plural, namespace, selector):
+                    for each in await self._api.metadata(plural, namespace, selector):
                         listed[Key(plural, each["namespace"], each["name"])] = each["resourceVersion"]
             except Exception as error:
                 logger.warning("Cannot list in %s: %s: %s", namespace or "the cluster", type(error).__name__, error)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
@@ -49,7 +50,7 @@ def test_the_operator_is_killed_while_a_job_starts_runs_and_ends_and_no_counter_
     eventually(lambda: has_spent(before + 2), 120)
     assert tenant.status(name)["phase"] == "Running"
     operator.scale(0)
-    tenant.kubectl("wait", "job", tenant.status(name)["attempt"]["jobName"], "--for=condition=Complete", "--timeout=3m")
+    eventually(lambda: "Registering" in tenant.kubectl("logs", tenant.running_pod(name)), 120)
     operator.scale(1)
     status = tenant.assert_one_version(name)
     eventually(lambda: has_spent(sum(status["spend"].values()) - 0.01))
@@ -65,7 +66,13 @@ def test_while_the_operator_is_down_a_finished_pod_and_a_namespace_are_deleted(t
     job = tenant.once("unseen", "Training")["attempt"]["jobName"]
     operator.scale(0)
     cluster.kubectl("delete", "namespace", leaving.namespace, "--timeout=3m")
-    tenant.kubectl("wait", "job", job, "--for=condition=Complete", "--timeout=3m")
+
+    def ends_with_a_permit():
+        permit = f"fairautoml.dev/permit={datetime.now(UTC).isoformat()}"
+        tenant.kubectl("annotate", "pod", "-l", f"job-name={job}", "--overwrite", permit)
+        return tenant.get("job", job)["status"].get("succeeded")
+
+    eventually(ends_with_a_permit, 180)
     tenant.kubectl("delete", "pod", "-l", f"job-name={job}")
     operator.scale(1)
     assert sum(tenant.assert_one_version("unseen")["totalSpend"].values()) > 4

@@ -74,6 +74,20 @@ def test_waiting_for_kueue_or_while_suspended_spends_no_budget(tenant):
     assert 10 < sum(status["spend"].values()) < 18
 
 
+def test_new_data_and_then_an_edit_of_the_owner_or_the_alias_trains_nothing(tenant, s3, registry):
+    def apply(**changes):
+        tenant.apply("pinned", data={"uri": "s3://census/pinned/"}, **changes)
+        tenant.kubectl("wait", "fairjob/pinned", "--for=condition=Ready", "--timeout=3m")
+        return tenant.status("pinned")
+
+    s3().put_object(Bucket="census", Key="pinned/0.parquet", Body=loans().to_parquet())
+    apply()
+    s3().put_object(Bucket="census", Key="pinned/1.parquet", Body=loans(seed=1).to_parquet())
+    status = apply(governance={"owner": "credit risk"}, registry={"alias": "champion"})
+    assert (status["reason"], status["champion"], tenant.versions("pinned")) == ("Unchanged", "Passes", ([1], 1))
+    assert registry().get_model_version_by_alias(status["model"]["name"], "champion").version == "1"
+
+
 def test_a_schedule_trains_only_on_new_data_and_its_counters_add_up(tenant, s3, operator):
     def last_run(reason):
         return tenant.once(
@@ -89,3 +103,14 @@ def test_a_schedule_trains_only_on_new_data_and_its_counters_add_up(tenant, s3, 
     assert sum(operator.spend("minutely")) == pytest.approx(spent)
     assert 'resource_name="minutely-' not in operator.metrics()
     eventually(lambda: before["lastRun"]["jobName"] not in tenant.kubectl("get", "fairjob,jobs,pods"))
+
+
+def test_a_run_that_is_asked_for_leaves_the_alias_where_a_person_put_it(tenant, registry):
+    tenant.kubectl("patch", SCHEDULE, "--type=merge", "-p", json.dumps({"spec": {"suspend": True}}))
+    before = tenant.once(SCHEDULE, lambda status: status["reason"] == "Suspended" and "active" not in status)["lastRun"]
+    registry().delete_registered_model_alias(before["outcome"]["model"]["name"], "candidate")
+    tenant.kubectl("annotate", SCHEDULE, "fairautoml.dev/run-now=1")
+    outcome = tenant.once(SCHEDULE, lambda status: status["lastRun"] != before)["lastRun"]["outcome"]
+    assert (outcome["reason"], outcome["model"]["holdsAlias"]) == ("Unchanged", False)
+    assert outcome["model"]["trackingUri"] == "http://mlflow.storage:5000"
+    assert not registry().get_registered_model(outcome["model"]["name"]).aliases

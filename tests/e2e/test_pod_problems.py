@@ -50,7 +50,8 @@ def patched(cluster, tenant):
     kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration"}
     configuration = kind | {"metadata": {"name": "fairautoml-e2e"}, "webhooks": [webhook]}
     cluster.kubectl("create", "-f", "-", stdin=configuration)
-    yield lambda **patch: {"labels": {"fairautoml.test/inject": "yes"}, "annotations": {"patch": json.dumps([patch])}}
+    labels = {"fairautoml.test/inject": "yes"}
+    yield lambda *more, **patch: {"labels": labels, "annotations": {"patch": json.dumps([patch, *more])}}
     cluster.kubectl("delete", "-f", "-", stdin=configuration)
 
 
@@ -95,6 +96,17 @@ def test_a_table_that_will_not_fit_is_refused_with_the_memory_in_which_it_then_r
     needed = re.search(r"needs about ([\d.]+Gi)", tenant.once("large", "NotEnoughMemory")["message"])[1]
     tenant.apply("large", pod={"resources": {"limits": {"memory": needed}}}, **settings)
     assert tenant.assert_one_version("large")["attempt"]["failures"] == 0
+
+
+def test_a_trainer_runs_as_any_user_and_its_outcome_survives_a_dozen_sidecars(tenant, patched):
+    """The webhook assigns a user without a name, as OpenShift does."""
+    sidecar = {"image": IMAGE, "command": ["true"], "securityContext": RESTRICTED}
+    changes = [{"op": "add", "path": "/spec/containers/-", "value": sidecar | {"name": f"s{n}"}} for n in range(12)]
+    changes += [{"op": "add", "path": "/spec/securityContext/runAsGroup", "value": 0}]
+    tenant.apply("crowded", pod=patched(*changes, op="add", path="/spec/securityContext/runAsUser", value=1000680000))
+    status = tenant.assert_one_version("crowded")
+    assert "runAsUser" not in json.dumps(tenant.get("job", status["attempt"]["jobName"]))
+    assert "The pod's log has the whole message" in status["message"]
 
 
 def test_a_job_with_a_volume_and_a_private_authority_finishes_beside_an_injected_sidecar(tenant, patched):

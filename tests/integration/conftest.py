@@ -54,7 +54,7 @@ def write_job(request, tmp_path, tracking_uri):
     loans().to_csv(tmp_path / "loans.csv", index=False)
     name = "".join(letter if letter.isalnum() else "-" for letter in request.node.name.lower()).strip("-")
 
-    def write_job(namespace="default", registry=None, annotations=None, **changes):
+    def write_job(name=name, namespace="default", registry=None, annotations=None, **changes):
         document = manifest(name, registry={"trackingUri": tracking_uri} | (registry or {}), **changes)
         document["metadata"] |= {"namespace": namespace, "annotations": annotations}
         (path := tmp_path / "job.json").write_text(json.dumps(document))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from fairautoml_api.crd import JOB, SCHEDULE, custom_resource_definition
 from programs import ROOT
 from servers import eventually
 from specs import ACCEPTED, REFUSED
@@ -26,6 +27,14 @@ def test_kubectl_accepts_what_the_cli_accepts_and_stores_no_default(cluster, doc
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.name)
 def test_the_examples_apply(cluster, example):
     assert "created" in cluster.kubectl(*APPLY, example)
+
+
+@pytest.mark.parametrize("resource", [JOB, SCHEDULE], ids=lambda resource: resource.kind)
+def test_a_crd_comes_back_as_it_was_sent(cluster, resource):
+    sent = json.loads(json.dumps(custom_resource_definition(resource)))
+    stored = cluster.get("crd", sent["metadata"]["name"])["spec"]
+    del stored["conversion"], stored["names"]["listKind"]  # what the server adds is no drift
+    assert stored == sent["spec"]
 
 
 def test_kubectl_explains_the_fields(cluster):

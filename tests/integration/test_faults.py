@@ -114,6 +114,18 @@ def test_a_trainer_killed_after_its_search_is_followed_by_one_that_does_not_sear
     assert (sum(status["trials"].values()), sum(status["wholeSearch"]["trials"].values())) == (0, 1)
 
 
+def test_a_revert_brings_its_version_back_from_a_trainer_that_was_killed_as_it_moved_the_alias(
+    write_job, run, mlflow_link, registry
+):
+    run(**QUICK)
+    with trainer(write_job(**QUICK, **mlflow_link.spec, rerunToken=2)) as edited:
+        mlflow_link.once(SET_ALIAS, lambda: None)
+        mlflow_link.once("registered-models/set-tag", lambda: edited.kill() or (edited.wait() and REFUSE))
+        assert edited.wait() == -signal.SIGKILL
+    assert registry.get_model_version_by_alias(write_job.model_name, "candidate").version == "2"
+    assert run(**QUICK)[1]["model"]["aliasVersion"] == "1"
+
+
 def test_a_damaged_checkpoint_costs_only_the_search(run, mlflow_link, records, tracking_folder):
     mlflow_link.once(LOG_MODEL, lambda: os.kill(os.getpid(), signal.SIGTERM) or REFUSE)
     assert run(**QUICK, **mlflow_link.spec)[1]["reason"] == "Interrupted"
@@ -163,15 +175,18 @@ def test_an_outage_does_not_pass_for_a_holder_that_will_not_load(run, mlflow_lin
     assert (holder.get("notComparable"), holder["passes"], mlflow_link.has_fired) == (None, True, True)
 
 
-def test_s3_down_at_the_start_and_in_the_middle_of_an_object_is_worth_retrying(run, s3_link, records):
+def test_s3_down_at_the_start_is_worth_retrying_and_a_cut_download_is_tried_again(run, s3_link, records):
     source = QUICK | {"data": {"uri": "s3://tables/loans.csv", "s3": {"endpoint": s3_link.url}}}
     s3_link.go_down(600)
     endings = [run(**source)]
     s3_link.go_down(0)
-    s3_link.once("GET /tables/loans.csv", lambda: CUT_REPLY)
+    for _ in range(5):
+        s3_link.once("GET /tables/loans.csv", lambda: CUT_REPLY)
     endings.append(run(**source))
     assert [(code, status["reason"]) for code, status in endings] == [(1, "StorageUnavailable")] * 2
+    assert ("cut short" in endings[1][1]["message"], s3_link.has_fired) == (True, False)
     records.assert_one_version(run(**source))
+    assert s3_link.has_fired
 
 
 def test_s3_down_at_registration_where_it_holds_the_artifacts(run, registry, s3_link, records, monkeypatch):

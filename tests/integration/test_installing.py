@@ -13,7 +13,7 @@ from tables import PARITY, loans, manifest
 
 
 def wheel(folder):
-    subprocess.run([BIN / "uv", "build", "--quiet", "--out-dir", folder, ROOT], check=True)
+    subprocess.run([ROOT / "hack/dist"], env=os.environ | {"DIST": str(folder)}, check=True)
     return next(folder.glob("*.whl"))
 
 

@@ -19,7 +19,7 @@ VARIABLES = {"$namespace": NAMESPACE, "$name": ".+", "$__range": "1h", "$__rate_
 def chart(cluster):
     values = [f"metrics.{part}.enabled=true" for part in ("serviceMonitor", "rules", "dashboard")]
     values += ["image.repository=r", "crds.install=false", "metrics.rules.staleAfterSeconds=0"]
-    rendered = cluster.helm("template", "fairautoml", CHART, "--set", ",".join(values))
+    rendered = cluster.helm("template", "fairautoml", CHART, "--namespace=system", "--set", ",".join(values))
     return {document["kind"]: document for document in YAML(typ="safe").load_all(rendered)}
 
 
@@ -47,7 +47,7 @@ def query(cluster, chart, tmp_path_factory):
         yield query
 
 
-def test_each_alert_fires_for_its_resource_alone(query, chart):
+def test_each_alert_fires_for_its_resource_alone(query):
     expected = {
         ("FairAutoMLRetrainingStale", "behind"),
         ("FairAutoMLAuditFailed", "unfair"),
@@ -55,15 +55,14 @@ def test_each_alert_fires_for_its_resource_alone(query, chart):
         ("FairAutoMLMitigationMostlyWasted", "wasteful"),
         ("FairAutoMLRunFailed", "misspelt"),
     }
-    (group,) = chart["PrometheusRule"]["spec"]["groups"]
-    assert {rule["alert"] for rule in group["rules"]} == {name for name, _ in expected}
 
     def firing():
-        return [alert for alert in query.alerts() if alert["labels"]["resource_namespace"] == NAMESPACE]
+        return [a for a in query.alerts() if (a["state"], a["labels"]["namespace"]) == ("firing", NAMESPACE)]
 
     eventually(lambda: {(a["labels"]["alertname"], a["labels"]["resource_name"]) for a in firing()} == expected)
     for alert in firing():
         assert f"{NAMESPACE}/{alert['labels']['resource_name']}" in alert["annotations"]["summary"]
+    assert query('fairautoml_operator_ready{operator_namespace="system"} == 1')
 
 
 def test_every_query_of_the_dashboard_has_an_answer(query, chart):

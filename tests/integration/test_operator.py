@@ -1,12 +1,14 @@
 """The operator as a process, with the chart's service account, against a real API server."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 
+from fairautoml_api.status import Outcome, Reason
 from operators import Team, registered, running_operator
-from servers import eventually, prometheus_server
+from servers import eventually, free_port, prometheus_server
 from specs import FULL_POD, SCHEDULING
 from tables import manifest, schedule
 
@@ -54,7 +56,7 @@ def test_an_outcome_reaches_status_columns_and_prometheus_once_across_restarts(c
         assert team.resource() == settled
         assert "finalizers" not in settled["metadata"]
         row = cluster.kubectl("get", "fairjob", *team.scope, "--no-headers").split()
-        assert row[:6] == ["loans", "Succeeded", "Registered", "Passed", "3", "0.15"]
+        assert row[:-1] == ["loans", "Succeeded", "Registered", "Passed", "3", "0.15", "0.04", "<=0.05", "Fails"]
         assert {event["reason"] for event in cluster.get("events", *team.scope)["items"]} == {"Starting", "Registered"}
         cluster.kubectl("delete", "fairjob/loans", *team.scope)
         eventually(lambda: not values("fairautoml_jobs{}"))
@@ -85,6 +87,52 @@ def test_a_job_that_the_api_server_refuses_shows_in_status_until_the_spec_is_men
         eventually(lambda: "operater" in team.status_once("JobRefused")["message"])
         team.apply()
         assert team.status_once("Starting")["attempt"]["jobName"] == eventually(team.jobs)[0]["metadata"]["name"]
+
+
+def test_a_webhook_that_is_down_shows_in_the_status_of_a_job_and_of_a_schedule(cluster, operator):
+    team = Team(cluster, "webhook")
+    webhook = {
+        "name": "policy.fairautoml.test",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "webhook"}},
+        "objectSelector": {"matchExpressions": [{"key": "fairautoml.dev/owner-uid", "operator": "Exists"}]},
+        "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["*"]}],
+        "clientConfig": {"url": f"https://127.0.0.1:{free_port()}"},
+    }
+    kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"}
+    cluster.kubectl("create", "-f", "-", stdin=kind | {"metadata": {"name": "down"}, "webhooks": [webhook]})
+    with operator():
+        team.apply()
+        team.apply(schedule("yearly", schedule="@yearly"))
+        cluster.kubectl("annotate", "fairschedule/yearly", "fairautoml.dev/run-now=1", *team.scope)
+        for name in ("fairjob/loans", "fairschedule/yearly"):
+            assert 'failed calling webhook "policy.fairautoml.test"' in team.status_once("JobRefused", name)["message"]
+    cluster.kubectl("delete", "validatingwebhookconfiguration/down")
+    with operator():
+        eventually(lambda: len(team.jobs()) == 2)
+        assert team.status_once("Scheduled", "fairschedule/yearly")["lastRunNow"] == "1"
+
+
+def test_helm_waits_for_a_job_until_it_is_ready_and_fails_if_it_is_not(cluster, operator, tmp_path):
+    team, chart = Team(cluster, "helm-wait"), tmp_path / "chart"
+    (chart / "templates").mkdir(parents=True)
+    (chart / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "model", "version": "1.0.0"}))
+
+    def install(name, outcome, timeout):
+        (chart / "templates/job.yaml").write_text(json.dumps(manifest(name)))
+        with ThreadPoolExecutor() as threads:
+            helm = threads.submit(cluster.helm, "install", name, chart, *team.scope, "--wait", f"--timeout={timeout}")
+            (job,) = eventually(lambda: [job for job in team.jobs() if job["metadata"]["name"].startswith(name)])
+            with pytest.raises(TimeoutError):
+                helm.result(1)
+            team.complete(job, outcome)
+            return helm.result()
+
+    with operator():
+        assert "deployed" in install("fair", registered(), "1m")
+        with pytest.raises(AssertionError, match="unfair"):
+            install("unfair", Outcome.ended(Reason.AUDIT_FAILED, "It failed."), "5s")
 
 
 def test_a_new_resource_is_not_current_for_kstatus_before_the_operator_has_seen_it(cluster):

@@ -120,6 +120,18 @@ def test_a_job_goes_on_over_the_registry(command, registry, name):
     assert judged == ({name == "by-person"} if earlier else set())
 
 
+def test_an_edit_of_the_owner_of_a_job_in_a_cluster_reads_no_data(command, registry, monkeypatch):
+    monkeypatch.setenv("FAIRAUTOML_PINNED", "true")
+    registry.set_model_version_tag("default.linear", "1", "fairautoml.image", "as a pod would have set it")
+    document = json.loads(Path("linear.json").read_bytes())
+    document["spec"]["governance"] = {"owner": "credit risk"}
+    Path("job.json").write_text(json.dumps(document))
+    Path("loans.csv").unlink()
+    status = command("run", "job.json")
+    assert (status["reason"], status["model"]["version"]) == ("Unchanged", "1"), status
+    assert registry.get_model_version("default.linear", "1").tags["fairautoml.owner"] == "credit risk"
+
+
 def test_the_resources_open_whole_and_start_no_run():
     assert Status.model_validate(JOB["status"]).to_json_dict() == JOB["status"]
     assert ScheduleStatus.model_validate(SCHEDULE["status"]).to_json_dict() == SCHEDULE["status"]

@@ -12,6 +12,7 @@ import psutil
 import pytest
 from fairlearn import metrics
 
+from fairautoml_trainer.permit import Permit
 from fairautoml_trainer.register.versions import Versions
 from servers import BIN, eventually, free_port, s3_client
 from tables import PARITY, job, loans, prepared
@@ -101,7 +102,9 @@ def test_of_two_versions_with_one_key_the_lower_wins(run, registry):
     _, status = run(**LOOSE)
     name = status["model"]["name"]
     tags = registry.get_model_version(name, "1").tags
-    again = Versions(registry, job(registry={"modelName": name})).add(status["model"]["uri"], status["runId"], tags, "")
+    again = Versions(registry, job(registry={"modelName": name}), Permit()).add(
+        status["model"]["uri"], status["runId"], tags, ""
+    )
     assert [str(version.version) for version in (again, *versions(registry, name))] == ["1", "1"]
 
 

@@ -8,7 +8,7 @@ from subprocess import Popen
 
 import requests
 
-from fairautoml_api.status import ConstraintResult, Holder, ModelRef, Outcome, Reason, Spend, Trials
+from fairautoml_api.status import ConstraintResult, Holder, ModelRef, Outcome, Reason, Spend, Trials, WorstConstraint
 from programs import ROOT
 from servers import BIN, answers, eventually, free_port, running
 from tables import manifest
@@ -75,14 +75,16 @@ class Team:
         self.cluster.kubectl("patch", name, *self.scope, "--subresource=status", "--type=merge", "-p", patch)
 
     def complete(self, job, outcome):
+        state = {"terminated": {"exitCode": outcome.exit_code, "message": outcome.termination_message()}}
+        self.add_pod(job, outcome.phase, state)
+
+    def add_pod(self, job, phase, state, **status):
         name, template = job["metadata"]["name"], job["spec"]["template"]
         owner = {"apiVersion": "batch/v1", "kind": "Job", "name": name, "uid": job["metadata"]["uid"]}
         template["metadata"] |= {"name": name, "ownerReferences": [owner]}
         self.cluster.kubectl("create", *self.scope, "-f", "-", stdin={"apiVersion": "v1", "kind": "Pod"} | template)
-        state = {"terminated": {"exitCode": outcome.exit_code, "message": outcome.termination_message()}}
-        self.patch_status(
-            f"pod/{name}", {"phase": outcome.phase, "containerStatuses": [{"name": "trainer", "state": state}]}
-        )
+        status |= {"phase": phase, "containerStatuses": [{"name": "trainer", "state": state}]}
+        self.patch_status(f"pod/{name}", status)
 
 
 def registered():
@@ -93,6 +95,7 @@ def registered():
         ConstraintResult(name="gap", value=0.04, lower=0, upper=0.06, max_difference=0.05, verdict="Passed")
     ]
     outcome.holders = [Holder(alias="champion", version="1", loss=0.2, verdict="Failed", passes=False)]
+    outcome.worst_constraint, outcome.champion = WorstConstraint(name="gap", value=0.04, limit="<=0.05"), "Fails"
     outcome.trials = Trials(search=41, mitigation=12)
     outcome.spend = Spend(search_seconds=38.5, effective_mitigation_seconds=9, wasted_mitigation_seconds=12.5)
     return outcome

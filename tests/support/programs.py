@@ -11,12 +11,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = ROOT / ".tools"
 PACKAGES = [
+    "argocd-cli=3.4.3",
     "etcd=3.4.16",
     "kubernetes-client=1.34.3",
     "kubernetes-helm=4.2",
     "kubernetes-server=1.34.3",
     "libgomp",
     "minio-server=2025.01.20.14.49.07",
+    "postgresql=18",
     "prometheus=2.34.0",
 ]
 

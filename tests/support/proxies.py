@@ -16,7 +16,8 @@ class Proxy(ThreadingHTTPServer):
         self._triggers, self._down_until, self.refused = [], 0, 0
 
     def once(self, words, action):
-        """Runs the action before the next request whose method, path and body hold the words. It may return a fault."""
+        """Runs the action before the next request whose method, path and body hold the words. It may return a fault,
+        or the status and body to answer with."""
         self._triggers.append((words, action))
 
     def go_down(self, seconds):
@@ -45,6 +46,13 @@ class _Forwarder(BaseHTTPRequestHandler):
         fault = self.server.fault_for(f"{self.command} {self.path} ".encode() + body[:1000])
         if fault == REFUSE:
             return
+        if isinstance(fault, tuple):
+            status, content = fault
+            self.send_response_only(status)
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            self.wfile.write(content)
+            return
         with closing(HTTPConnection(self.server.upstream)) as connection:
             connection.request(self.command, self.path, body, {k: v for k, v in self.headers.items() if k != "Expect"})
             reply = connection.getresponse()
@@ -59,7 +67,7 @@ class _Forwarder(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.wfile.write(content[: len(content) // 2] if fault == CUT_REPLY else content)
 
-    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = forward
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = forward
 
 
 @contextmanager

@@ -55,7 +55,7 @@ def prepared_from(folder, files, uri=".", data=(), **changes):
 
 
 def _spark():
-    files = {"_SUCCESS": "", ".part-0.crc": b"\0\xff", "_temporary/0/part-0.csv": "a,b", "q.csv.metadata": b"\xff"}
+    files = {"_temporary/0/part-0.csv": "a,b", "_SUCCESS": "", ".part-0.crc": b"\0\xff", "q.csv.metadata": b"\xff"}
     for number, ((town, opened), rows) in enumerate(TABLE.groupby(["town", TABLE.opened.dt.year])):
         folder = f"town={town.replace(',', '%2C').replace(chr(34), '%22')}"
         rows = rows.drop(columns="town").iloc[:, :: (-1) ** number]

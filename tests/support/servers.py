@@ -54,12 +54,30 @@ def running(command, log, ready, **environment):
 
 
 @contextmanager
-def mlflow_server(folder):
+def mlflow_server(folder, *options, mlflow=BIN / "mlflow", **environment):
+    """Later options win."""
     url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [BIN / "mlflow", "server", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
+    command = [mlflow, "server", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
     command += [f"--backend-store-uri=sqlite:///{folder}/mlflow.db", f"--artifacts-destination={folder}/artifacts"]
-    with running(command, folder / "log", lambda: answers(f"{url}/health"), MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"):
+    environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    with running([*command, *options], folder / "log", lambda: answers(f"{url}/health"), **environment):
         yield url
+
+
+@contextmanager
+def postgres_server(folder):
+    """It refuses to run as root, so there it runs in a user namespace."""
+    as_another = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+    port, data = free_port(), f"-D{folder}/postgres"
+    subprocess.run(
+        [*as_another, program("initdb"), data, "--username=dummy", "--auth=trust", "--no-sync", "-EUTF8"],
+        check=True,
+        capture_output=True,
+    )
+    command = [*as_another, program("postgres"), data, "-F", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+    is_ready = [program("pg_isready"), "--quiet", "--host=127.0.0.1", f"--port={port}", "--username=dummy"]
+    with running(command, folder / "postgres.log", lambda: subprocess.call(is_ready) == 0):
+        yield f"postgresql+psycopg2://dummy@127.0.0.1:{port}/postgres"
 
 
 @contextmanager

@@ -36,6 +36,7 @@ def grouped(**grouping):
 
 
 REFUSED = [
+    ("longer than search.budget", manifest(deadline="1s")),
     ("spec.data.target", manifest(data={"target": None})),
     ("quote it", manifest(data={"target": True})),
     ("quote it", manifest(data={"positiveLabel": True})),
@@ -94,6 +95,7 @@ REFUSED = [
 ]
 
 ACCEPTED = [
+    manifest(deadline="1h30m"),
     manifest(
         data={"csv": {"separator": "\t", "decimal": ",", "columns": ["a"]}, "timeColumn": "day", "weightColumn": "w"}
     ),

@@ -23,7 +23,7 @@ def quick(search=(), data=(), pod=(), **others):
 
 class Tenant:
     def __init__(self, cluster, namespace, registry):
-        self.cluster, self.namespace, self._registry = cluster, namespace, registry
+        self.cluster, self.namespace, self.registry = cluster, namespace, registry
         self.kubectl("create", "namespace", namespace)
         self.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
         self.kubectl("wait", "--for=create", "serviceaccount/default")
@@ -79,13 +79,13 @@ class Tenant:
         ]
 
     def runs(self, name):
-        registry = self._registry()
+        registry = self.registry()
         experiment = registry.get_experiment_by_name(f"{self.namespace}.{name}").experiment_id
         return [run.info.status for run in registry.search_runs([experiment], order_by=["start_time ASC"])]
 
     def versions(self, name):
         """The numbers of the model's versions, and of the one that is @candidate."""
-        registry, model = self._registry(), f"{self.namespace}.{name}"
+        registry, model = self.registry(), f"{self.namespace}.{name}"
         numbers = sorted(int(version.version) for version in registry.search_model_versions(f"name = '{model}'"))
         return numbers, int(registry.get_model_version_by_alias(model, "candidate").version)
 

@@ -9,7 +9,7 @@ from fairautoml_operator.settings import Settings
 from tables import manifest
 
 SETTINGS = Settings(image="trainer:1", trackingUri="http://mlflow:5000", ownAccount=("team", "operator"))
-RUNNING = {"running": {}}
+RUNNING = {"running": {"startedAt": "2030-01-01T00:00:00Z"}}
 
 
 class World:

@@ -1,33 +1,42 @@
-"""The health check in Lua 5.1, as Argo CD runs it: without the standard libraries, on what the operator writes."""
+"""The health check through the argocd command, on what the operator writes."""
+
+import json
+import subprocess
 
 import pytest
-from lupa.lua51 import LuaRuntime
 from ruamel.yaml import YAML
 
+from fairautoml_api import API_VERSION
 from fairautoml_api.status import Reason
-from programs import ROOT
+from programs import ROOT, program
 from timetables import HOUR, Timetable
 from worlds import RUNNING, World
 
-CHECKS = YAML(typ="safe").load(ROOT / "argocd/health.yaml")["data"]
 
+@pytest.fixture
+def health(tmp_path):
+    config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "argocd-cm"}}
+    (tmp_path / "cm.json").write_text(json.dumps(config_map | YAML(typ="safe").load(ROOT / "argocd/health.yaml")))
+    command = [program("argocd"), "admin", "settings", "resource-overrides", "health", "it.json"]
 
-def health(resource):
-    lua = LuaRuntime()
-    lua.execute("string, math, io, os = nil")
-    lua.globals().obj = lua.table_from(resource, recursive=True)
-    result = lua.execute(CHECKS[f"resource.customizations.health.fairautoml.dev_{resource['kind']}"])
-    assert result.message
-    return result.status
+    def health(resource):
+        (tmp_path / "it.json").write_text(json.dumps({"apiVersion": API_VERSION} | resource))
+        environment = {"HOME": str(tmp_path), "KUBECONFIG": "/dev/null"}
+        said = subprocess.check_output([*command, "--argocd-cm-path=cm.json"], cwd=tmp_path, env=environment, text=True)
+        fields = dict(line.split(": ", 1) for line in said.splitlines())
+        assert fields["MESSAGE"]
+        return fields["STATUS"]
+
+    return health
 
 
 @pytest.mark.parametrize("unseen", [{}, {"status": {"observedGeneration": -1}}])
 @pytest.mark.parametrize("kind", ["FairAutoMLJob", "FairAutoMLSchedule"])
-def test_a_new_resource_is_progressing(kind, unseen):
+def test_a_new_resource_is_progressing(health, kind, unseen):
     assert health({"kind": kind, "metadata": {"generation": 1}} | unseen) == "Progressing"
 
 
-def test_a_job_is_healthy_only_once_its_present_spec_has_a_version():
+def test_a_job_is_healthy_only_once_its_present_spec_has_a_version(health):
     world = World()
     world.add_pod("Running", RUNNING)
     world.reconcile()
@@ -41,13 +50,13 @@ def test_a_job_is_healthy_only_once_its_present_spec_has_a_version():
     assert health(world.resource) == "Degraded"
 
 
-def test_suspended_is_suspended_but_queued_is_progressing():
+def test_suspended_is_suspended_but_queued_is_progressing(health):
     queued = World(labels={"kueue.x-k8s.io/queue-name": "nightly"})
     queued.reconcile()
     assert (health(World(suspend=True).resource), health(queued.resource)) == ("Suspended", "Progressing")
 
 
-def test_a_schedule_follows_its_last_run():
+def test_a_schedule_follows_its_last_run(health):
     table = Timetable()
     assert health(table.resource) == "Healthy"
     assert health(table.wait(HOUR).finish(Reason.AUDIT_FAILED).resource) == "Degraded"

@@ -7,6 +7,7 @@ from fairautoml_api.resource_status import ClusterReason
 from fairautoml_api.status import Outcome, Reason, Spend, Usage
 from fairautoml_operator.obstacles import WarningEvent
 from fairautoml_operator.settings import Settings
+from operators import registered
 from programs import ROOT
 from worlds import RUNNING, World, ended
 
@@ -248,3 +249,45 @@ def test_no_trainer_runs_as_the_operator():
 def test_every_reason_has_its_remedy():
     page = (ROOT / "docs/operating.md").read_text()
     assert [reason for reason in (*Reason, *ClusterReason) if f"`{reason}`" not in page] == []
+
+
+def test_a_pod_that_filled_its_nodes_disk_is_named_and_not_replaced_for_ever():
+    world, said = World(), "The node was low on resource: ephemeral-storage. Container trainer was using 9Gi."
+    for _ in range(10):
+        if not world.jobs:
+            break
+        disrupted = [{"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}]
+        world.add_pod("Failed", ended(Reason.INTERRUPTED), reason="Evicted", message=said, conditions=disrupted)
+        planned = world.reconcile()
+        assert not world.jobs, "its Job would start another pod"
+        world.reconcile(planned.recheck_after or timedelta(days=1))
+    assert (world.status.reason, world.status.attempt.number, "9Gi" in world.status.message) == ("Evicted", 3, True)
+
+
+@pytest.mark.parametrize("containers", range(3, 16))
+def test_a_termination_message_that_sidecars_cut_short_keeps_its_outcome(containers):
+    success, failure = registered(), Outcome.ended(Reason.INVALID_DATA, "The cause. " + 'é"\n' * 900)
+    success.constraints, success.message = success.constraints * 12, failure.message
+    for outcome in (success, failure):
+        world, text = (
+            World(),
+            outcome.termination_message().encode()[: 12 * 1024 // containers].decode(errors="replace"),
+        )
+        world.add_pod(outcome.phase, {"terminated": {"exitCode": outcome.exit_code, "message": text}})
+        status = world.reconcile().status
+        assert (status.reason, status.model, status.champion) == (outcome.reason, outcome.model, outcome.champion)
+    assert status.message.startswith("The cause.")
+
+
+def test_a_deadline_counts_waiting_and_retries_and_an_edit_starts_it_again():
+    world = World(deadline="1h")
+    world.finish(Reason.REGISTRY_UNAVAILABLE)
+    world.reconcile(timedelta(minutes=40))
+    world.add_pod("Running", RUNNING)
+    planned = world.reconcile(timedelta(minutes=20))
+    assert (world.status.reason, world.conditions["Stalled"]) == ("DeadlineExceeded", "True")
+    assert (world.jobs, planned.permit, world.reconcile(timedelta(days=1)).create) == ([], None, None)
+    assert world.edit(deadline="2h").recheck_after == timedelta(hours=2)
+    world.finish(Reason.REGISTERED)
+    world.reconcile(timedelta(days=1))
+    assert (world.edit(deadline="1h").create, world.status.reason) == (None, "Registered")

@@ -165,3 +165,24 @@ def test_the_times_in_paris(expression, start, slots):
         for moment in (earlier, earlier + timedelta(minutes=40), later - timedelta(seconds=1)):
             assert cron.after(moment) == later
             assert earlier == times[0] or cron.latest(moment) == earlier
+
+
+@pytest.mark.parametrize("suspend", [False, True])
+def test_each_new_value_of_run_now_starts_one_run_and_moves_no_other(suspend):
+    table = Timetable(concurrencyPolicy="Forbid", successfulJobsHistoryLimit=0, suspend=suspend)
+    for token in ("a", "b"):
+        table.resource["metadata"]["annotations"] = {"fairautoml.dev/run-now": token}
+        assert len(table.wait(HOUR / 60).jobs) == 1
+    assert "waits for" in table.status.message
+    table.finish(Reason.REGISTERED).finish(Reason.UNCHANGED)
+    assert (table.jobs, table.story.count("JobCreated"), table.status.last_schedule_time) == ([], 2, None)
+    assert table.wait(HOUR / 2).hours == ([] if suspend else [1])
+
+
+def test_it_remembers_since_when_its_runs_have_found_the_same_data():
+    table, seen = Timetable(), []
+    for fingerprint in ("a", "a", None, "a", "b"):
+        found = {"run_id": fingerprint, "data_fingerprint": fingerprint}
+        table.wait(HOUR).finish(Reason.UNCHANGED if fingerprint else Reason.DATA_NOT_FOUND, **found)
+        seen.append(int(table.status.last_new_data_time[11:13]))
+    assert seen == [1, 1, 1, 1, 5]

@@ -1,12 +1,13 @@
 """The `fairautoml` command's first instructions."""
 
+import os
 import signal
 import sys
 
 
 def main() -> int:
-    # A container's first process ignores a signal that it has no handler for, and the imports take a while.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    # A container's first process ignores a signal that it has no handler for, and an import can swallow an exception.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(1))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a name may be outside the locale
     from .cli import main
 

@@ -52,7 +52,7 @@ class _Judged:
 def audit_model(job: FairAutoMLJob, base: Path, request: AuditRequest, progress: Progress) -> tuple[Outcome, Evidence]:
     shown_uri, spec = without_query(request.model_uri), job.spec
     progress.step(f"Loading {shown_uri}")
-    model = OutsideModel.load(request.model_uri, lambda: Server.of(spec.registry))
+    model = OutsideModel.load(request.model_uri, lambda: Server.of(spec))
     progress.step(f"Reading {without_query(spec.data.uri)}")
     table = read_table(spec, base)
     progress.step("Auditing the model")

@@ -5,7 +5,8 @@ import logging
 import signal
 import sys
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import TextIO
@@ -15,9 +16,12 @@ from rich.console import Console
 from fairautoml_api.errors import JobError
 from fairautoml_api.logs import configure_logs, without_secrets
 from fairautoml_api.manifest import read_jobs, read_manifest
+from fairautoml_api.pod_link import PodReport
 from fairautoml_api.status import Outcome, Reason
 
 from .certificates import trusting
+from .permit import Permit
+from .progress_server import serve_in_a_pod
 
 logger = logging.getLogger(__name__)
 
@@ -42,16 +46,16 @@ def _run(arguments: argparse.Namespace, results: Console) -> Outcome:
     manifest, progress = arguments.manifest, None
     try:
         job = read_manifest(manifest)
-        # Imported late: these take seconds, and a bad manifest should not wait for them.
-        from .progress import Progress
-        from .progress_server import serve_in_a_pod
-        from .run import run
-        from .summary import print_summary
+        with _sigterm_held_back():
+            serve_in_a_pod(lambda: progress.report if progress else PodReport(), permit := Permit())
+            # Imported late: these take seconds, and a bad manifest should not wait for them.
+            from .progress import Progress
+            from .run import run
+            from .summary import print_summary
 
-        progress = following = Progress(_console(sys.stderr))
-        serve_in_a_pod(lambda: following.report)
+        progress = Progress(_console(sys.stderr))
         with trusting(arguments.ca_file):
-            report = run(job, manifest.parent, progress)
+            report = run(job, manifest.parent, progress, permit)
         outcome = report.outcome
         if arguments.log_format == "json":
             logger.info("%s", outcome.message, extra={"reason": outcome.reason})
@@ -62,6 +66,16 @@ def _run(arguments: argparse.Namespace, results: Console) -> Outcome:
     if progress:
         outcome.trials, outcome.spend = progress.usage.trials, progress.usage.spend
     return outcome
+
+
+@contextmanager
+def _sigterm_held_back() -> Iterator[None]:
+    """An import can swallow the exception that the handler raises."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
 def _check(arguments: argparse.Namespace, results: Console) -> Outcome:

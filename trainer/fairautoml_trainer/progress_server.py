@@ -1,7 +1,8 @@
-"""Lets the operator pull a pod's report. It holds figures only, and nothing depends on its being read."""
+"""Lets the operator pull a pod's report. It holds figures only, and a pod that cannot be reached still finishes."""
 
 import logging
 import os
+import re
 import socket
 import threading
 from collections.abc import Callable
@@ -10,10 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from fairautoml_api.pod_link import POD_IP_VARIABLE, POD_UID_VARIABLE, PROGRESS_PORT, PodReport, progress_path
 
+from .permit import Permit
+
 logger = logging.getLogger(__name__)
 
 
-def serve_in_a_pod(report: Callable[[], PodReport]) -> None:
+def serve_in_a_pod(report: Callable[[], PodReport], permit: Permit) -> None:
     address, uid = os.environ.get(POD_IP_VARIABLE), os.environ.get(POD_UID_VARIABLE)
     if not address or not uid:
         return
@@ -23,7 +26,12 @@ def serve_in_a_pod(report: Callable[[], PodReport]) -> None:
         timeout = 5
 
         def do_GET(self) -> None:
-            body = report().model_dump_json(by_alias=True, exclude_none=True).encode() if self.path == path else b""
+            body = b""
+            if self.path == path:
+                wait = re.fullmatch(r"wait=(\d{1,4})", self.headers.get("Prefer", ""))  # RFC 7240
+                awaits_permit = permit.is_awaited.wait(int(wait[1]) if wait else 0)
+                latest = report().model_copy(update={"awaits_permit": awaits_permit})
+                body = latest.model_dump_json(by_alias=True, exclude_none=True).encode()
             self.send_response(HTTPStatus.OK if body else HTTPStatus.NOT_FOUND)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()

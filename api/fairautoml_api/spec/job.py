@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ..base import IntOrString, Rule, SpecModel, is_extension
+from ..base import Duration, IntOrString, Rule, SpecModel, is_extension, seconds_of
 from ..logs import without_query
 from .data import DataSpec
 from .fairness import RATE_METRICS, FairnessSpec
@@ -12,6 +12,8 @@ from .registry import RegistrySpec
 from .search import SearchSpec
 
 Task = Literal["BinaryClassification", "MulticlassClassification", "Regression"]
+CLUSTER_FIELDS = ("pod", "suspend", "deadline")
+"""The operator's alone: a trainer is not given them."""
 
 _TASK = "self.?task.orValue('BinaryClassification')"
 _LOSS = "self.?search.?loss.orValue('Auto')"
@@ -106,6 +108,13 @@ _MITIGATION_RULES = (
     ),
 )
 
+_DEADLINE_RULE = Rule(
+    "deadline",
+    "must be longer than search.budget, which is 5m by default",
+    "!has(self.deadline) || duration(self.deadline) > duration(self.?search.?budget.orValue('5m'))",
+    lambda s: s.deadline is None or seconds_of(s.deadline) > s.search.budget_seconds,
+)
+
 
 class JobSpec(SpecModel):
     task: Task = "BinaryClassification"
@@ -125,10 +134,19 @@ class JobSpec(SpecModel):
     suspend: bool = False
     """Stops the trainer's pod, or holds it back. Once this is false again, the search goes on with the budget that is
     left. Ignored outside a cluster."""
+    deadline: Duration | None = None
+    """The most time from the last edit that started a pod until the outcome, such as 2h, with all waiting and retries.
+    The job then fails as DeadlineExceeded. Ignored outside a cluster."""
     rerun_token: IntOrString | None = None
     """A new value asks for a new search on the same inputs."""
 
-    rules = _TASK_RULES + _MITIGATION_RULES
+    rules = (*_TASK_RULES, *_MITIGATION_RULES, _DEADLINE_RULE)
+
+    def outcome_settings(self) -> dict[str, Any]:
+        """The fields that affect the outcome. Defaults are left out, so that an upgrade is no edit."""
+        others: dict[str, Any] = dict.fromkeys(CLUSTER_FIELDS, True)
+        others |= {"search": {"parallelism", "ray"}, "registry": {"secret_name"}, "data": {"s3": {"secret_name"}}}
+        return _without_empty(self.model_dump(mode="json", exclude_defaults=True, exclude=others))
 
     def unused_columns(self) -> set[str]:
         """The excluded columns that have no other use, so that what they hold does not matter."""
@@ -152,7 +170,12 @@ class JobSpec(SpecModel):
 
     def for_the_record(self) -> dict[str, Any]:
         """What goes to MLflow. The pod's environment and a URI's query may hold secrets."""
-        record = {name: value for name, value in self.to_json_dict().items() if name not in ("pod", "suspend")}
+        record = {name: value for name, value in self.to_json_dict().items() if name not in CLUSTER_FIELDS}
         for section in (record["data"], record["data"]["s3"], record["registry"], record["search"].get("ray", {})):
             section |= {name: without_query(section[name]) for name in _URIS if name in section}
         return record
+
+
+def _without_empty(settings: dict[str, Any]) -> dict[str, Any]:
+    pruned = {key: _without_empty(value) if isinstance(value, dict) else value for key, value in settings.items()}
+    return {key: value for key, value in pruned.items() if value != {}}

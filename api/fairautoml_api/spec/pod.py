@@ -75,7 +75,8 @@ class PodSpec(SpecModel):
     volume_mounts: PodFields = []
     """As in a container. data.uri can be an absolute path in one. One at /tmp replaces the scratch space."""
     fs_group: Annotated[int, Field(ge=1, le=2**31 - 1)] | None = None
-    """The group that is given the volumes, as in a Pod's securityContext. The trainer runs as user 65532."""
+    """The group that is given the volumes, as in a Pod's securityContext. The trainer runs as the image's user,
+    65532, unless the cluster assigns one."""
     image_pull_secrets: PodFields = []
     """As in a Pod, beside the chart's."""
     node_selector: dict[str, str] = {}

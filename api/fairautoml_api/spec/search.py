@@ -1,16 +1,14 @@
 """`spec.search`: how the budget is spent."""
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..base import BuiltInOrExtension, Rule, Seed, SpecModel
+from ..base import BuiltInOrExtension, Duration, Rule, Seed, SpecModel, seconds_of
 
 MITIGATIONS = ("Auto", "Lagrangian", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair")
 LEARNERS = ("XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear")
 SEARCHERS = ("Auto", "CFO", "BlendSearch", "Optuna")
-_UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
 class RaySpec(SpecModel):
@@ -19,7 +17,7 @@ class RaySpec(SpecModel):
 
 
 class SearchSpec(SpecModel):
-    budget: Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,6}(\.[0-9]+)?[hms])+$")] = "5m"
+    budget: Duration = "5m"
     """The most wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it."""
     loss: Literal["Auto", "Error", "BalancedError", "OneMinusF1", "MSE", "MAE"] = "Auto"
     """What the search minimises. Auto is MSE for regression, BalancedError when the rarest label is under 15% of the
@@ -74,4 +72,4 @@ class SearchSpec(SpecModel):
 
     @property
     def budget_seconds(self) -> float:
-        return sum(float(count) * _UNIT_SECONDS[unit] for count, unit in re.findall(r"([0-9.]+)([hms])", self.budget))
+        return seconds_of(self.budget)

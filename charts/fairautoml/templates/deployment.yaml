@@ -4,16 +4,13 @@
   "imagePullSecrets" .Values.image.pullSecrets
   "resources" .Values.trainer.resources
   "trackingUri" .Values.mlflow.trackingUri
-  "namespaces" (.Values.namespaces | default list | toStrings | uniq)
+  "namespaces" (include "fairautoml.namespaces" . | fromJsonArray)
   "ownAccount" (list .Release.Namespace (include "fairautoml.name" .))
   "logFormat" .Values.logFormat
   "progressSeconds" .Values.operator.progressSeconds
   "metricsHost" "" }}
 {{- if regexMatch "://[^/]*@" .Values.mlflow.trackingUri }}
 {{- fail "mlflow.trackingUri must not hold credentials, as every namespace would see them: use spec.registry.secretName." }}
-{{- end }}
-{{- if not (has .Values.logFormat (list "text" "json")) }}
-{{- fail "logFormat must be text or json." }}
 {{- end }}
 apiVersion: apps/v1
 kind: Deployment

@@ -5,7 +5,7 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "fairautoml.labels" . | nindent 4 }}
 {{- $role := ternary "ClusterRole" "Role" (empty .Values.namespaces) }}
-{{- range $namespace := .Values.namespaces | default (list "") | uniq }}
+{{- range $namespace := include "fairautoml.namespaces" . | fromJsonArray | default (list "") }}
 ---
 # No Secrets, no logs, no exec, and no way to edit a spec. It creates and deletes only a schedule's FairAutoMLJobs.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,7 +21,8 @@ rules:
   - {apiGroups: [fairautoml.dev], resources: [fairautomljobs], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [fairautoml.dev], resources: [fairautomljobs/status, fairautomlschedules/status], verbs: [update]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  # A trainer's permit to register is an annotation on its pod.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
   - {apiGroups: [""], resources: [events], verbs: [list, watch, create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

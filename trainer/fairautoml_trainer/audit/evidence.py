@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from fairautoml_api.status import VERDICTS, ConstraintResult, Spend, StatusModel, Trials, Verdict
+from fairautoml_api.status import ConstraintResult, Spend, StatusModel, Trials, Verdict
 
 from ..wording import row_counts
 
@@ -39,7 +39,7 @@ class Audit(StatusModel):
 
     @property
     def worst(self) -> ConstraintResult:
-        return max(self.constraints, key=lambda result: VERDICTS.index(result.verdict))
+        return max(self.constraints, key=lambda result: result.severity)
 
     @property
     def verdict(self) -> Verdict:

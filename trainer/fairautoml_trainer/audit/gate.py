@@ -1,7 +1,7 @@
 """Decides from the evidence whether a model may be registered, and puts the result into words."""
 
 from fairautoml_api.spec import FairnessSpec
-from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason
+from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, WorstConstraint
 
 from ..wording import figure, listing
 from .evidence import Audit, Evidence
@@ -56,13 +56,16 @@ def describe(result: ConstraintResult) -> str:
 
 def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     outcome = Outcome.ended(reason, message)
-    outcome.loss_name = evidence.loss_name
+    outcome.loss_name, outcome.data_fingerprint = evidence.loss_name, evidence.data.fingerprint[:16]
     if audit := evidence.audit:
         stop = f"The search stopped after {evidence.search_seconds:.0f} s, as nothing had improved for long."
         outcome.message = " ".join([message, *audit.notes, *([stop] if evidence.went_stale else [])])
         outcome.verdict, outcome.loss = audit.verdict, audit.loss and short(audit.loss)
         outcome.unconstrained_loss = audit.unconstrained_loss and short(audit.unconstrained_loss)
         outcome.constraints = list(map(_for_status, audit.constraints))
+        worst = audit.worst
+        limit = f"{'>=' if worst.min_ratio else '<='}{worst.limit:.12g}"
+        outcome.worst_constraint = WorstConstraint(name=worst.name, value=short(worst.value), limit=limit)
     return outcome
 
 

@@ -28,7 +28,22 @@ from .runs import Runs
 from .versions import Versions
 
 CHAMPION = "champion"
+_CAME_LATER = "it got the alias after the table was read"
 _MAY_HAVE_SEEN = "so it may have been trained on these audit rows"
+
+
+def recalled(job: FairAutoMLJob, versions: Versions, runs: Runs, run_id: str) -> list[HolderReport]:
+    """Without the table: what the run's card says of the versions that hold the aliases now."""
+    known, reports = {report.version: report for report in runs.card(run_id).holders}, []
+    for alias, version in _holding(job, versions, run_id).items():
+        unknown = HolderReport(alias=alias, version=str(version.version), not_comparable=_CAME_LATER)
+        reports.append(known.get(unknown.version, unknown).model_copy(update={"alias": alias, "replaced": False}))
+    return reports
+
+
+def _holding(job: FairAutoMLJob, versions: Versions, run_id: str) -> dict[str, Any]:
+    holding = versions.holding([job.spec.registry.alias, CHAMPION])
+    return {alias: version for alias, version in holding.items() if version.run_id != run_id}
 
 
 class _NotComparable(Exception):
@@ -53,7 +68,7 @@ class Incumbents:
 
     def examine(self, dataset: Dataset, run_id: str) -> None:
         """Before the search, which needs the memory that the whole table takes."""
-        for version in self._holding(run_id).values():
+        for version in _holding(self.job, self.versions, run_id).values():
             if str(version.version) not in self._answers:
                 try:
                     self._answers[str(version.version)] = self._answers_of(version, dataset, run_id)
@@ -62,7 +77,7 @@ class Incumbents:
 
     def reports(self, run_id: str, model_uri: str | None) -> list[HolderReport]:
         """This run's own version is left out."""
-        holding, new = self._holding(run_id), None
+        holding, new = _holding(self.job, self.versions, run_id), None
         if model_uri and holding:
             try:
                 with self._opened(model_uri, run_id) as folder:
@@ -71,13 +86,9 @@ class Incumbents:
                 pass
         return [self._report(alias, version, new) for alias, version in holding.items()]
 
-    def _holding(self, run_id: str) -> dict[str, Any]:
-        holding = self.versions.holding([self.job.spec.registry.alias, CHAMPION])
-        return {alias: version for alias, version in holding.items() if version.run_id != run_id}
-
     def _report(self, alias: str, version: Any, new: np.ndarray | None) -> HolderReport:
         report = HolderReport(alias=alias, version=str(version.version))
-        answers = self._answers.get(report.version, "it got the alias after the table was read")
+        answers = self._answers.get(report.version, _CAME_LATER)
         if isinstance(answers, str):
             report.not_comparable = answers
             return report

@@ -4,17 +4,20 @@ import hashlib
 import itertools
 import json
 import math
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
 
 import mlflow
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, ViewType
 from mlflow.exceptions import MlflowException
 
 from fairautoml_api.errors import JobError
+from fairautoml_api.pod_link import IMAGE_VARIABLE
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Reason
 
@@ -25,16 +28,18 @@ from ..data.identity import are_mostly_the_same
 from ..data.sources.parts import Part
 from ..search.history import Trial
 from . import tags
-from .server import FAILURES
+from .key import pin_key
+from .server import FAILURES, Server, tolerating
 
 _EVIDENCE, _INPUTS = "evidence.json", "inputs.json"
 _EXPERIMENTS_PER_QUERY = _DATASETS_PER_CALL = 100
-_LONGEST_DATASET_NAME = 500
+_LONGEST_DATASET_NAME, _LONGEST_RUN_NAME = 500, 250
+_SEARCH_AGAIN = "set a new rerunToken to search again"
 
 
 class Runs:
-    def __init__(self, client: mlflow.MlflowClient, job: FairAutoMLJob, artifact_root: str | None) -> None:
-        self._client, self._job, self._artifact_root = client, job, artifact_root
+    def __init__(self, client: mlflow.MlflowClient, job: FairAutoMLJob, server: Server) -> None:
+        self._client, self._job, self._server = client, job, server
 
     def with_key(self, key: str) -> list[Any]:
         """Earliest first."""
@@ -43,6 +48,35 @@ class Runs:
     def earliest_with_evidence(self, key: str) -> str | None:
         return next((run.info.run_id for run in self.with_key(key) if tags.HAS_EVIDENCE in run.data.tags), None)
 
+    def pinned_key(self) -> str | None:
+        """The key of the run whose result these settings of this resource have had, if any."""
+        runs = self._search(f"tags.`{tags.PINNED}.{pin_key(self._job)}` = 'true'", ViewType.ALL)
+        return runs[-1].data.tags[tags.KEY] if runs else None
+
+    def pin(self, run_id: str) -> None:
+        self.mark(run_id, f"{tags.PINNED}.{pin_key(self._job)}", "true")
+
+    def registered_in(self, key: str, model_identity: str | None) -> str | None:
+        """The key's run that once had a version in this very model."""
+        runs = self._search(f"tags.`{tags.KEY}` = '{key}'", ViewType.ALL) if model_identity else []
+        return next((run.info.run_id for run in runs if run.data.tags.get(tags.REGISTERED) == model_identity), None)
+
+    def mark(self, run_id: str, name: str, value: str) -> None:
+        run = self._client.get_run(run_id)
+        if run.data.tags.get(name) != value and run.info.lifecycle_stage == "active":
+            self._client.set_tag(run_id, name, value)
+
+    def search_tags(self, run_id: str) -> dict[str, str]:
+        return {k: v for k, v in self._client.get_run(run_id).data.tags.items() if k in tags.OF_THE_SEARCH}
+
+    def check_kept(self, version: Any) -> None:
+        """`mlflow gc` removes a deleted run, and leaves its version."""
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            self._client.get_run(version.run_id)
+            return
+        message = f"Version {version.version} has these inputs, but its run, with its evidence and card, was removed"
+        raise JobError(Reason.REGISTRY_UNUSABLE, f"{message} from MLflow; {_SEARCH_AGAIN}.")
+
     def close_abandoned(self) -> None:
         """A resource runs one trainer at a time, so an open run of its own was killed before it could be closed."""
         own = self._job.metadata
@@ -50,24 +84,26 @@ class Runs:
         for run in self._search(f"{resource} and attributes.status = 'RUNNING'"):
             self._client.set_terminated(run.info.run_id, "FINISHED" if tags.HAS_EVIDENCE in run.data.tags else "KILLED")
 
-    def _search(self, query: str) -> list[Any]:
+    def _search(self, query: str, view: int = ViewType.ACTIVE_ONLY) -> list[Any]:
         experiment = self._client.get_experiment_by_name(self._job.model_name)
         if experiment is None:
             return []
-        return self._client.search_runs([experiment.experiment_id], query, order_by=["start_time ASC"])
+        return self._client.search_runs([experiment.experiment_id], query, view, order_by=["start_time ASC"])
 
     @contextmanager
     def started(self, identity: dict[str, str], parts: list[Part]) -> Iterator[str]:
         """An open run. Its inputs are stored first, which shows that artifacts can be written."""
         spec, client = self._job.spec, self._client
-        run_id = client.create_run(self._experiment_id(), tags=identity, run_name=self._job.metadata.name).info.run_id
+        name = self._job.metadata.name[:_LONGEST_RUN_NAME]
+        run = client.create_run(self._experiment_id(), tags=identity, run_name=name).info
+        run_id = run.run_id
         try:
             settings = {
                 name: value for name, value in spec.search.to_json_dict().items() if name not in ("parallelism", "ray")
             }
             mlflow.log_params({"task": spec.task, "margin": spec.fairness.margin, **settings}, run_id=run_id)
             objects = [{"uri": p.uri, "size": p.size, "sha256": p.sha256, "version": p.version} for p in parts]
-            client.log_dict(run_id, {"formatVersion": 1, "spec": spec.for_the_record(), "objects": objects}, _INPUTS)
+            self._log_inputs(run, {"formatVersion": 1, "spec": spec.for_the_record(), "objects": objects})
             for start in range(0, len(parts), _DATASETS_PER_CALL):
                 client.log_inputs(run_id, list(map(_dataset, parts[start : start + _DATASETS_PER_CALL])))
             yield run_id
@@ -75,6 +111,28 @@ class Runs:
             with suppress(*FAILURES):  # the next attempt closes it then
                 client.set_terminated(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
+
+    def _log_inputs(self, run: Any, inputs: dict[str, Any]) -> None:
+        store, cause = urlparse(run.artifact_uri).scheme or "file", None
+        try:
+            self._client.log_dict(run.run_id, inputs, _INPUTS)
+        except ImportError as error:
+            cause = f"which needs the Python package {error.name!r} in the trainer"
+        except (OSError, MlflowException) as error:
+            if "registered artifact repository" in str(error):
+                cause = "for which the trainer has no MLflow plugin"
+            elif store == "file":
+                cause = "which the trainer cannot write to"
+            else:
+                raise
+        if not cause and store == "file" and IMAGE_VARIABLE in os.environ:
+            cause = None if self._server.serves(run.run_id, _INPUTS) else "which would vanish with the pod"
+        if cause:
+            raise JobError(
+                Reason.REGISTRY_UNUSABLE,
+                f"The experiment's artifacts go to a {store}: store, {cause}. Or start MLflow with"
+                " --artifacts-destination, and set a new registry.modelName, as an experiment keeps its location.",
+            )
 
     def fetch(self, uri: str, folder: Path, known_run_id: str) -> Path | None:
         """None if those artifacts are gone. MLflow reports that as it does an outage, which must not pass for it: so
@@ -125,12 +183,17 @@ class Runs:
 
     def _artifact(self, run_id: str, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as scratch:
-            return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
+            try:
+                return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
+            except (*FAILURES, OSError):  # MLflow reports a missing file as it does an outage
+                if name in (each.path for each in self._client.list_artifacts(run_id)):
+                    raise
+        raise JobError(Reason.REGISTRY_UNUSABLE, f"The MLflow run {run_id} has lost its {name}; {_SEARCH_AGAIN}.")
 
     def verdicts_on(self, fingerprint: str, audit_sketch: str) -> list[str]:
         """Of every audit of this table, or of mostly these audit rows: under any model name, and in deleted runs and
         experiments too."""
-        everything, (target, _, sketch) = mlflow.entities.ViewType.ALL, audit_sketch.partition(":")
+        everything, (target, _, sketch) = ViewType.ALL, audit_sketch.partition(":")
         ids = [experiment.experiment_id for experiment in mlflow.search_experiments(everything)]
         found: dict[str, dict[str, str]] = {}
         queries = f"tags.`{tags.FINGERPRINT}` = '{fingerprint}'", f"tags.`{tags.AUDIT_SKETCH}` LIKE '{target}:%'"
@@ -149,15 +212,12 @@ class Runs:
     def _experiment_id(self) -> str:
         name = self._job.model_name
         if self._client.get_experiment_by_name(name) is None:
-            try:
-                return self._client.create_experiment(name, self._artifact_root)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                    raise
+            with tolerating("RESOURCE_ALREADY_EXISTS"):
+                return self._client.create_experiment(name, self._server.artifact_root)
         experiment = self._client.get_experiment_by_name(name)
         if experiment.lifecycle_stage != "active":
-            message = f"The MLflow experiment {name!r} was deleted; restore it, or set another registry.modelName."
-            raise JobError(Reason.INVALID_SPEC, message)
+            advice = "set another registry.modelName, or restore it and run again (in a cluster, with a new rerunToken)"
+            raise JobError(Reason.INVALID_SPEC, f"The MLflow experiment {name!r} was deleted; {advice}.")
         return experiment.experiment_id
 
 

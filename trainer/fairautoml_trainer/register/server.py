@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
@@ -15,15 +15,18 @@ import mlflow
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
 from mlflow.exceptions import MlflowException
-from requests import RequestException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
+from requests import RequestException, Response
 from sqlalchemy.exc import SQLAlchemyError
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.logs import without_secrets
-from fairautoml_api.spec import RegistrySpec
+from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
 from ..certificates import CA_ADVICE
+from .artifact_stores import NO_ENDPOINT, s3_environment
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -35,20 +38,37 @@ _REFUSED = re.compile(
     r"UNAUTHENTICATED|PERMISSION_DENIED|error code 40[13]|40[13] Client Error"
     r"|\((AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch)\)|Unable to locate credentials"
 )
+_LASTING = "RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "INVALID_STATE"
+"""The answers of a server that works."""
+_HOSTED = re.compile(
+    r"(?P<Databricks>^databricks|^https://[^/]*(\.databricks\.com|\.azuredatabricks\.net)([:/]|$))|(?P<AzureML>^azureml:)"
+)
+_SUPPORTED = "use a server of MLflow 3"
+
+
+@contextmanager
+def tolerating(*error_codes: str) -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code not in error_codes:
+            raise
 
 
 @dataclass(frozen=True)
 class Server:
     uri: str
     artifact_root: str | None = None
+    environment: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, spec: RegistrySpec) -> "Server":
-        if uri := spec.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
-            return cls(uri)
+    def of(cls, spec: JobSpec) -> "Server":
+        environment = s3_environment(spec.data.s3)
+        if uri := spec.registry.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
+            return cls(uri, None, environment)
         folder = EMBEDDED_FOLDER.resolve()
         folder.mkdir(exist_ok=True)
-        return cls(f"sqlite:///{folder / 'mlflow.db'}", (folder / "artifacts").as_uri())
+        return cls(f"sqlite:///{folder / 'mlflow.db'}", (folder / "artifacts").as_uri(), environment)
 
     @property
     def shown(self) -> str:
@@ -61,10 +81,41 @@ class Server:
         # Both, as an inherited registry URI would win over the tracking URI.
         mlflow.set_tracking_uri(self.uri)
         mlflow.set_registry_uri(self.uri)
+        os.environ.update(self.environment)
         try:
             yield mlflow.MlflowClient(self.uri, self.uri)
+        except (*FAILURES, ValueError) as error:
+            if NO_ENDPOINT in str(error):
+                message = (
+                    "MLflow keeps this model's artifacts in S3, and the keys for it are not AWS's; set"
+                    " MLFLOW_S3_ENDPOINT_URL to their store (in a cluster, in registry.secretName) and run again."
+                )
+                raise JobError(Reason.REGISTRY_UNUSABLE, message) from None
+            if isinstance(error, FAILURES):
+                raise self._explain(error) from None
+            raise
+        finally:
+            for name in self.environment:
+                del os.environ[name]
+
+    def check_support(self) -> None:
+        """A model is stored as a logged model behind an alias, and these servers lack one or the other."""
+        if hosted := _HOSTED.search(self.uri):
+            raise JobError(
+                Reason.REGISTRY_UNUSABLE, f"{hosted.lastgroup} is not supported as a registry; {_SUPPORTED}."
+            )
+        try:
+            version = self._get("/version").text.strip() if self.uri.startswith("http") else ""
         except FAILURES as error:
             raise self._explain(error) from None
+        if old := re.fullmatch(r"[0-2](\.\w+)+", version):
+            raise JobError(Reason.REGISTRY_UNUSABLE, f"The server at {self.shown} runs MLflow {old[0]}; {_SUPPORTED}.")
+
+    def serves(self, run_id: str, artifact: str) -> bool:
+        return self._get("/get-artifact", run_uuid=run_id, path=artifact).ok
+
+    def _get(self, endpoint: str, **query: str) -> Response:
+        return http_request(get_default_host_creds(self.uri), endpoint, "GET", retry_codes=(), params=query)
 
     def patiently(self, step: Callable[[], T]) -> T:
         """Repeats a step through an outage. It is for when giving up would lose a search, so not for a typo."""
@@ -102,6 +153,9 @@ class Server:
                 " (in a cluster, in registry.secretName)"
             )
             return JobError(Reason.ACCESS_DENIED, f"MLflow at {self.shown} refused access; {advice}.")
+        if isinstance(error, MlflowException) and error.error_code in _LASTING:
+            advice = "if something was deleted there, restore it, or set a new rerunToken to search again"
+            return JobError(Reason.REGISTRY_UNUSABLE, f"MLflow at {self.shown} answered: {text[:300]}; {advice}.")
         cause = "no connection" if "NewConnectionError" in text or "NameResolutionError" in text else text[:300]
         message = f"Cannot use MLflow at {self.shown} ({cause}); check registry.trackingUri, and that the server is up."
         return JobError(Reason.REGISTRY_UNAVAILABLE, message)

@@ -28,17 +28,25 @@ CHECKPOINT = "fairautoml.checkpoint"
 LEARNER = "fairautoml.learner"
 CONFIG = "fairautoml.config"
 OWNER = "fairautoml.owner"
+SPEC = "fairautoml.spec"
+IMAGE = "fairautoml.image"
+REGISTERED = "fairautoml.registered"
+# The starts of names that end in a hash.
+PINNED, HANDLED = "fairautoml.pinned", "fairautoml.handled"
+OF_THE_SEARCH = FORMAT, KEY, FINGERPRINT, AUDIT_SKETCH, SETTINGS, TARGET
+"""A version has these from its run."""
 # The card and the run's datasets have everything in full.
 _MOST_OBJECTS, _MOST_CHARACTERS = 10, 5000
 
 
-def identity_tags(job: FairAutoMLJob, key: str, prepared: Prepared, request: str) -> dict[str, str]:
+def request_tags(job: FairAutoMLJob, request: str) -> dict[str, str]:
+    return {NAMESPACE: job.metadata.namespace, RESOURCE: job.metadata.name, REQUEST: request}
+
+
+def search_tags(job: FairAutoMLJob, key: str, prepared: Prepared) -> dict[str, str]:
     return {
         FORMAT: FORMAT_VERSION,
         KEY: key,
-        NAMESPACE: job.metadata.namespace,
-        RESOURCE: job.metadata.name,
-        REQUEST: request,
         FINGERPRINT: prepared.fingerprint,
         # MLflow cannot search for a like sketch, so the target narrows down the runs to compare.
         AUDIT_SKETCH: f"{word_of(fold(job.spec.data.target)):016x}:{prepared.split.audit_sketch}",

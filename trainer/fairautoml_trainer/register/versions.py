@@ -1,43 +1,69 @@
 """The registered model, its versions and its alias."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import mlflow
-from mlflow.exceptions import MlflowException
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
 from ..data.split import goes_on_from
+from ..permit import Permit
 from ..prepare import Prepared
 from ..search.history import Proposal
 from . import tags
+from .key import pin_key
+from .server import tolerating
 
-
-@contextmanager
-def _tolerating(error_code: str) -> Iterator[None]:
-    try:
-        yield
-    except MlflowException as error:
-        if error.error_code != error_code:
-            raise
+_LONGEST_NAME = 256
 
 
 class Versions:
-    def __init__(self, client: mlflow.MlflowClient, job: FairAutoMLJob) -> None:
-        self._client, self._job, self._name = client, job, job.model_name
+    def __init__(self, client: mlflow.MlflowClient, job: FairAutoMLJob, permit: Permit) -> None:
+        self._client, self._job, self._name, self._permit = client, job, job.model_name, permit
+        if len(self._name) > _LONGEST_NAME:
+            message = f"The model's name, NAMESPACE.NAME, is over MLflow's {_LONGEST_NAME} characters"
+            raise JobError(Reason.INVALID_SPEC, f"{message}; set a shorter registry.modelName.")
 
     def check_ownership(self) -> None:
-        with _tolerating("RESOURCE_DOES_NOT_EXIST"):
-            owner = self._client.get_registered_model(self._name).tags.get(tags.NAMESPACE)
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            owner = self._model().tags.get(tags.NAMESPACE)
             if owner != self._job.metadata.namespace and not self._job.spec.registry.allow_foreign_model:
                 whose = f"belongs to the namespace {owner!r}" if owner else "was not made by a FairAutoMLJob"
                 advice = "set another registry.modelName, or set registry.allowForeignModel to true"
                 raise JobError(Reason.INVALID_SPEC, f"The registered model {self._name!r} {whose}; {advice}.")
+
+    def _model(self) -> Any:
+        with tolerating("PERMISSION_DENIED"):
+            return self._client.get_registered_model(self._name)
+        self._create_model()  # a server that denies by default refuses to say that there is none
+        return self._client.get_registered_model(self._name)
+
+    def _create_model(self) -> None:
+        with tolerating("RESOURCE_ALREADY_EXISTS"):
+            self._client.create_registered_model(self._name, {tags.NAMESPACE: self._job.metadata.namespace})
+
+    def model_identity(self) -> str | None:
+        """Tells the registered model from one of the same name that was deleted."""
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            return str(self._model().creation_timestamp)
+        return None
+
+    def pinned_key(self) -> str | None:
+        """The key of the latest version that a pod made for this resource and these settings."""
+        own = self._job.metadata
+        query = f"name = '{self._name}' and tags.`{tags.RESOURCE}` = '{own.name}'"
+        for version in self._client.search_model_versions(query, order_by=["version_number DESC"]):
+            with suppress(KeyError, ValueError):  # a long spec is cut short
+                spec = JobSpec.model_validate_json(version.tags[tags.SPEC])
+                is_ours = tags.IMAGE in version.tags and version.tags[tags.NAMESPACE] == own.namespace
+                if is_ours and pin_key(self._job.model_copy(update={"spec": spec})) == pin_key(self._job):
+                    return version.tags[tags.KEY]
+        return None
 
     def last_loss(self) -> str | None:
         return self._latest_tags().get(tags.LOSS_NAME)
@@ -68,15 +94,15 @@ class Versions:
         sees them, as their makers may have been killed; but not one that a person has given an alias."""
         winner, *losers = self.with_key(key) or [None]
         for loser in losers:
-            with _tolerating("RESOURCE_DOES_NOT_EXIST"):
+            with tolerating("RESOURCE_DOES_NOT_EXIST"):
                 if not self._client.get_model_version(self._name, loser.version).aliases:
                     self._client.delete_model_version(self._name, loser.version)
         return winner
 
     def add(self, model_uri: str, run_id: str, version_tags: dict[str, str], description: str) -> Any:
         """Returns the version that holds the key, which may be another attempt's."""
-        with _tolerating("RESOURCE_ALREADY_EXISTS"):
-            self._client.create_registered_model(self._name, {tags.NAMESPACE: self._job.metadata.namespace})
+        self._permit.obtain()
+        self._create_model()
         self.check_ownership()
         model_id = model_uri.removeprefix("models:/")
         self._client.create_model_version(
@@ -86,7 +112,7 @@ class Versions:
 
     def holding(self, aliases: list[str]) -> dict[str, Any]:
         """The version behind each of these aliases that is set."""
-        with _tolerating("RESOURCE_DOES_NOT_EXIST"):
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
             numbers = self._client.get_registered_model(self._name).aliases
             return {
                 alias: self._client.get_model_version(self._name, numbers[alias])
@@ -100,9 +126,3 @@ class Versions:
             self._client.set_model_version_tag(self._name, version.version, name, value)
         elif name in version.tags:
             self._client.delete_model_version_tag(self._name, version.version, name)
-
-    def holds_alias(self, version: Any) -> bool:
-        return self._job.spec.registry.alias in self._client.get_model_version(self._name, version.version).aliases
-
-    def point_alias_at(self, version: str) -> None:
-        self._client.set_registered_model_alias(self._name, self._job.spec.registry.alias, version)

@@ -24,31 +24,33 @@ spec:
     - name: Schedule
       type: string
       jsonPath: .spec.schedule
-      priority: 0
     - name: Reason
       type: string
       jsonPath: .status.reason
-      priority: 0
     - name: Last run
       type: string
       jsonPath: .status.lastRun.outcome.reason
-      priority: 0
     - name: Version
       type: string
       jsonPath: .status.lastRun.outcome.model.version
-      priority: 0
+    - name: Worst
+      type: number
+      jsonPath: .status.lastRun.outcome.worstConstraint.value
+    - name: Limit
+      type: string
+      jsonPath: .status.lastRun.outcome.worstConstraint.limit
+    - name: Champion
+      type: string
+      jsonPath: .status.lastRun.outcome.champion
     - name: Last success
       type: date
       jsonPath: .status.lastSuccessfulTime
-      priority: 0
     - name: Next
       type: string
       jsonPath: .status.nextScheduleTime
-      priority: 0
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
-      priority: 0
     - name: Message
       type: string
       jsonPath: .status.message
@@ -901,7 +903,7 @@ spec:
                             maximum: 2147483647
                             minimum: 1
                             type: integer
-                            description: The group that is given the volumes, as in a Pod's securityContext. The trainer runs as user 65532.
+                            description: The group that is given the volumes, as in a Pod's securityContext. The trainer runs as the image's user, 65532, unless the cluster assigns one.
                           imagePullSecrets:
                             description: As in a Pod, beside the chart's.
                             items:
@@ -957,6 +959,11 @@ spec:
                       suspend:
                         description: "Stops the trainer's pod, or holds it back. Once this is false again, the search goes on with the budget that is left. Ignored outside a cluster. Default: false."
                         type: boolean
+                      deadline:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,6}(\.[0-9]+)?[hms])+$
+                        type: string
+                        description: The most time from the last edit that started a pod until the outcome, such as 2h, with all waiting and retries. The job then fails as DeadlineExceeded. Ignored outside a cluster.
                       rerunToken:
                         allOf:
                         - anyOf:
@@ -1006,6 +1013,9 @@ spec:
                     - fieldPath: .fairness.constraints
                       message: "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation"
                       rule: self.fairness.constraints.all(c, !c.metric.contains('.')) || self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.') || self.?search.?strategy.orValue('') == 'Never'
+                    - fieldPath: .deadline
+                      message: must be longer than search.budget, which is 5m by default
+                      rule: "!has(self.deadline) || duration(self.deadline) > duration(self.?search.?budget.orValue('5m'))"
                     description: A FairAutoMLJob's spec. Its registry.modelName defaults to NAMESPACE.NAME of the schedule.
                 required:
                 - spec
@@ -1148,6 +1158,12 @@ spec:
               dueTime:
                 type: string
                 description: When the first run after that was or is due. Far in the past, it means that retraining is stale.
+              lastNewDataTime:
+                type: string
+                description: When the first run that found the present data was due.
+              lastRunNow:
+                type: string
+                description: The latest value of the annotation fairautoml.dev/run-now that has started a run.
               lastRun:
                 properties:
                   jobName:
@@ -1194,10 +1210,16 @@ spec:
                             type: string
                           version:
                             type: string
-                            description: The version, if the model was registered.
+                            description: The version, if the model was registered and has not been deleted.
                           holdsAlias:
                             type: boolean
-                            description: Whether the job's alias points at that version. It does not if its holder is clearly better.
+                            description: Whether the job's alias pointed at that version when the run ended. It does not if its holder is clearly better, or a person has moved it.
+                          aliasVersion:
+                            type: string
+                            description: The version that the alias pointed at then, if any.
+                          trackingUri:
+                            type: string
+                            description: The MLflow server.
                         required:
                         - uri
                         - name
@@ -1268,6 +1290,33 @@ spec:
                           type: object
                         type: array
                         description: Each constraint, measured on the audit rows.
+                      worstConstraint:
+                        properties:
+                          name:
+                            description: The constraint's name.
+                            type: string
+                          value:
+                            description: Its gap, ratio or worst group's loss on the audit rows.
+                            type: number
+                          limit:
+                            description: Its limit, such as <=0.05 or >=0.8.
+                            type: string
+                        required:
+                        - name
+                        - value
+                        - limit
+                        type: object
+                        description: Of the constraints with the worst verdict, the one that is least within its limit.
+                      champion:
+                        enum:
+                        - Passes
+                        - Fails
+                        - NotComparable
+                        type: string
+                        description: How the version that was @champion when the run ended stands on the audit rows, if there was one.
+                      dataFingerprint:
+                        type: string
+                        description: The start of a hash of the table's content.
                       holders:
                         items:
                           properties:
@@ -1360,7 +1409,7 @@ spec:
                         type: string
                         description: The MLflow run that holds the trials and the evidence.
                     type: object
-                    description: How it ended. If it judged no holders, those of the run before stand.
+                    description: How it ended. If it judged no holders, those of the run before stand, and so does its data's fingerprint.
                 required:
                 - jobName
                 - scheduledTime

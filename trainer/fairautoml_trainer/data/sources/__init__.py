@@ -1,7 +1,9 @@
 """From the spec's URIs to one table. Every object is fetched whole, once, and known by its checksum."""
 
 import errno
+import logging
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +19,13 @@ from ..layout import Layout, Role
 from .delimited import survey_delimited
 from .joining import join
 from .parquet import survey_parquet
-from .parts import Part, copy_local
+from .parts import Part, StillWritten, copy_local
 from .s3 import download
 from .source import Source
 
+logger = logging.getLogger(__name__)
+# Beyond these the run fails, and in a cluster is tried again later.
+_TRIES, _WAIT_FOR_A_WRITER_SECONDS = 3, 30
 # One thread keeps its buffers small, and is faster than the typing that follows it.
 _DUCKDB = {"autoinstall_known_extensions": False, "threads": 1}
 
@@ -55,13 +60,19 @@ def read_table(spec: JobSpec, base: Path) -> Table:
     return Table(frame, layout, parts, size)
 
 
-def _fetch(uri: str, spec: JobSpec, base: Path, scratch: Path, tries: int = 3) -> list[Part]:
-    try:
-        return download(uri, spec.data.s3, scratch) if uri.startswith("s3://") else copy_local(base / uri, scratch)
-    except JobError as error:
-        if error.reason != Reason.DATA_CHANGING or tries == 1:
-            raise
-    return _fetch(uri, spec, base, scratch, tries - 1)
+def _fetch(uri: str, spec: JobSpec, base: Path, scratch: Path) -> list[Part]:
+    tries, waited_until = _TRIES, time.monotonic() + _WAIT_FOR_A_WRITER_SECONDS
+    while True:
+        try:
+            return download(uri, spec.data.s3, scratch) if uri.startswith("s3://") else copy_local(base / uri, scratch)
+        except StillWritten as error:
+            if time.monotonic() > waited_until:
+                raise
+            logger.info("Waiting: %s", error)
+            time.sleep(5)
+        except JobError as error:
+            if error.reason != Reason.DATA_CHANGING or (tries := tries - 1) == 0:
+                raise
 
 
 def _survey(uri: str, parts: list[Part], spec: JobSpec, database: duckdb.DuckDBPyConnection) -> list[Source]:

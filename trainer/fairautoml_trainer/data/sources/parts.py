@@ -18,6 +18,7 @@ from ...capacity import check_limit
 
 _LOG_OF_A_TABLE_FORMAT = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
 _HIDDEN_TABLE = re.compile(r"_(?!_?metadata)[^/]*\.(?i:csv|tsv|gz|parquet)")
+_STAGING = re.compile(r"(?<![^/])(_temporary|\.spark-staging-[^/]*|__magic[^/]*)(?=/.)")
 _NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -81,6 +82,21 @@ def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
     return chosen
 
 
+class StillWritten(JobError):
+    pass
+
+
+def check_written(uri: str, modified: dict[str, float]) -> None:
+    """Spark and Hadoop write below _temporary, move the parts out one by one, and end with _SUCCESS. What a crashed
+    writer left is told by a later _SUCCESS beside it."""
+    for below, moment in modified.items():
+        if (staged := _STAGING.search(below)) and modified.get(f"{below[: staged.start()]}_SUCCESS", 0) < moment:
+            advice = "if its writer has died, write the table again"
+            raise StillWritten(
+                Reason.DATA_CHANGING, f"{uri} is still being written, as it holds {staged[0]}; {advice}."
+            )
+
+
 def changing(uri: str) -> JobError:
     advice = "run the job once it is written, or write each table to a new place"
     return JobError(Reason.DATA_CHANGING, f"{uri} kept changing while it was being read; {advice}.")
@@ -109,6 +125,8 @@ def _local_listing(path: Path) -> dict[Path, tuple[int, int]]:
     files = [path]
     if path.is_dir():
         found = (Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
-        sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in found if file.is_file()}
+        stats = {file.relative_to(path).as_posix(): file.stat() for file in found if file.is_file()}
+        check_written(str(path), {below: stat.st_mtime for below, stat in stats.items()})
+        sizes = {below: stat.st_size for below, stat in stats.items()}
         files = [path / below for below in data_among(str(path), sizes)]
     return {file: (file.stat().st_size, file.stat().st_mtime_ns) for file in files}
