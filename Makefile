@@ -41,17 +41,17 @@ bench-speed: $(READY)
 	$(BIN)/python -m benchmarks.serving
 
 bench-operator: $(READY)
-	PYTHONPATH=tests/support $(BIN)/python -m benchmarks.cluster
+	$(BIN)/python -m benchmarks.cluster
 
 bench-scale: $(READY)
-	PYTHONPATH=tests/support $(BIN)/python -m benchmarks.scale $(ARGS)
+	$(BIN)/python -m benchmarks.scale $(ARGS)
 
 dist: $(READY)
 	hack/dist $(IMAGE)
 
 generate: $(READY)
 	$(BIN)/python -m fairautoml_api.generate
-	$(BIN)/python -m fairautoml_trainer.card.schema > docs/model-card.schema.json
+	$(BIN)/python -m fairautoml_trainer.audit.card.schema > docs/model-card.schema.json
 
 lock:
 	$(LOCK) --extra ray --extra ui --group dev -o requirements/dev.txt

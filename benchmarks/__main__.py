@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=PAPERS_STRATEGIES)
     parser.add_argument("--budgets", nargs="+", type=int, default=[120], help="in CPU seconds")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
-    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/results", help="the stored runs")
+    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/output/runs", help="the stored runs")
     parser.add_argument("--report", type=Path, help="a folder for the tables and figures")
     given = parser.parse_args()
     axes = given.seeds, given.learners, given.tables, given.metrics, given.limits, given.strategies, given.budgets

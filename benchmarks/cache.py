@@ -14,9 +14,11 @@ import pandas as pd
 
 import fairautoml_trainer
 from fairautoml_api.spec import JobSpec, SearchSpec
+from fairautoml_trainer.data.layout import Table
+from fairautoml_trainer.data.sets import Sets
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.mitigation import MITIGATIONS
-from fairautoml_trainer.prepare import Prepared, prepare
+from fairautoml_trainer.pipeline import split
 from fairautoml_trainer.search.searchers import SEARCHERS
 from fairautoml_trainer.search.strategies import STRATEGIES
 
@@ -25,14 +27,14 @@ from .grid import Case
 Record = dict[str, Any]
 _TRAINER = Path(fairautoml_trainer.__file__).parent
 _LIBRARIES = ("fairlearn", "flaml", "lightgbm", "numpy", "optuna", "scikit-learn", "xgboost-cpu")
-# `data` and `prepare` count through the rows that they hand over, and the other two only put results into words.
-_NOT_IN_THE_KEY = ("data/", "prepare/", "audit/gate.py", "wording.py")
+# The first two count through the rows and bounds that they hand over, and the others only word or store results.
+_NOT_IN_THE_KEY = ("data/", "search/planning/", "audit/gate.py", "audit/card/", "registry/", "wording.py")
 
 
 def key_of(case: Case, table: Path) -> str:
     prepared = prepared_for(case, table)
     problem = prepared.problem
-    margins = problem.cross_validated, [(c.aim, c.margins) for c in problem.constraints]
+    margins = problem.cross_validated, [(c.target_bound, c.margins) for c in problem.constraints]
     inputs = [
         case.spec(),
         rows_digest(prepared),
@@ -44,20 +46,20 @@ def key_of(case: Case, table: Path) -> str:
     return digest(json.dumps(inputs, sort_keys=True).encode())
 
 
-def prepared_for(case: Case, table: Path) -> Prepared:
+def prepared_for(case: Case, table: Path) -> Sets:
     spec = case.spec()
     return _prepared(table, json.dumps(spec | {"search": {name: spec["search"][name] for name in ("loss", "budget")}}))
 
 
 @cache
-def _prepared(table: Path, settings: str) -> Prepared:
+def _prepared(table: Path, settings: str) -> Sets:
     spec = json.loads(settings)
     spec["data"]["uri"] = table.name
-    return prepare(pd.read_parquet(table), JobSpec.model_validate(spec))
+    return split(Table(pd.read_parquet(table)), JobSpec.model_validate(spec))[0]
 
 
-def rows_digest(prepared: Prepared) -> str:
-    samples = prepared.problem.train, prepared.problem.validation, prepared.audit
+def rows_digest(prepared: Sets) -> str:
+    samples = prepared.problem.train, prepared.problem.validation, prepared.audit_set.sample
     arrays = [array for sample in samples for array in (sample.x, sample.y, *sample.groups)]
     return digest(b"".join(array.tobytes() for array in arrays) + repr(prepared.problem.categories).encode())
 
@@ -82,8 +84,8 @@ def code_of(case: Case) -> dict[str, str]:
     chosen = [(LEARNERS, name) for name in search.learners] + [(STRATEGIES, search.strategy)]
     chosen.append((MITIGATIONS, "GridSearch" if search.mitigation == "Auto" else search.mitigation))
     chosen.append((SEARCHERS, "CFO" if search.searcher == "Auto" else search.searcher))
-    modules = [f"{c.package}.{c.built_in[name].partition(':')[0]}" for c, name in chosen if name in c.built_in]
-    pending = [_TRAINER / "library.py", *(_source(_TRAINER.parent, module) for module in modules)]
+    modules = [c.module_of(name) for c, name in chosen if name in c.built_in]
+    pending = [_TRAINER / "library/fitting.py", *(_source(_TRAINER.parent, module) for module in modules)]
     digests: dict[str, str] = {}
     while pending:
         path = pending.pop()

@@ -1,7 +1,4 @@
-"""The operator against a real API server: how soon Jobs exist, its memory, and what it writes when idle.
-
-Needs tests/support on the path, which starts etcd and kube-apiserver: `make bench-operator`.
-"""
+"""The operator against a real API server: how soon Jobs exist, its memory, and what it writes when idle."""
 
 import json
 import statistics
@@ -13,9 +10,9 @@ from typing import Any
 
 import psutil
 
-from clusters import api_server
-from operators import Team, install_chart, registered, running_operator
-from tables import manifest, schedule
+from testbed.clusters import api_server
+from testbed.manifests import manifest, schedule
+from testbed.operators import Team, install_chart, registered, running_operator
 
 _ONE_BY_ONE, _AT_ONCE, _IDLE_SECONDS = 20, 500, 100
 _WRITES = ('verb="POST"', 'verb="PUT"', 'verb="PATCH"', 'verb="DELETE"', 'verb="APPLY"')

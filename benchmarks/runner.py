@@ -73,7 +73,7 @@ def _columns(trials: list[Trial]) -> dict[str, list[object]]:
         "seconds": [round(trial.cost, 3) for trial in trials],
         "mitigated": [int(trial.mitigated) for trial in trials],
         "source": [place[trial.proposal.source] if trial.proposal.source else -1 for trial in trials],
-        "loss": [round(trial.loss, 5) if trial.score else None for trial in trials],
-        "gap": [round(trial.score.fairness.values[0], 4) if trial.score else None for trial in trials],
+        "loss": [round(trial.loss, 5) if trial.evaluation else None for trial in trials],
+        "gap": [round(trial.evaluation.fairness.values[0], 4) if trial.evaluation else None for trial in trials],
         "useful": [int(trial.useful) for trial in trials],
     }

@@ -1,7 +1,4 @@
-"""Five million rows from MinIO to an audited model, and how reading and preparing grow with the rows.
-
-Needs tests/support on the path, which starts MinIO: `make bench-scale`.
-"""
+"""Five million rows from MinIO to an audited model, and how reading and preparing grow with the rows."""
 
 import argparse
 import io
@@ -22,7 +19,7 @@ import pyarrow
 import pyarrow.csv
 
 from fairautoml_trainer.capacity import Size
-from servers import minio_server, s3_client
+from testbed.servers import minio_server, s3_client
 
 _ROWS, _ROWS_PER_PART, _COLUMNS, _BUDGET = 5_000_000, 100_000, 30, "300s"
 _KEYS = {
@@ -34,15 +31,15 @@ _READ_AND_PREPARE = """
 import json, resource, sys, time
 from pathlib import Path
 from fairautoml_api.manifest import read_manifest
-from fairautoml_trainer.prepare import prepare
+from fairautoml_trainer.pipeline import split
 from fairautoml_trainer.data.sources import read_table
 import psutil
 spec, before, start = read_manifest(Path(sys.argv[1])).spec, psutil.Process().memory_info().rss, time.perf_counter()
 table = read_table(spec, Path())
 read = time.perf_counter()
-prepared = prepare(table.frame, spec, None, table.layout)
+prepared, _ = split(table, spec)
 peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
-print(json.dumps([read - start, time.perf_counter() - read, peak, peak - before, prepared.fingerprint]))
+print(json.dumps([read - start, time.perf_counter() - read, peak, peak - before, prepared.facts.fingerprint]))
 """
 
 

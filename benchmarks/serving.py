@@ -9,10 +9,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fairautoml_api.manifest import read_manifest
-from fairautoml_trainer.data.seen import SeenRows
 from fairautoml_trainer.library import fit
-from fairautoml_trainer.register.packaging import log_model
-from fairautoml_trainer.register.server import Server
+from fairautoml_trainer.registry.packaging import save_pyfunc
 from fairautoml_trainer.serving import storage
 from fairautoml_trainer.serving.schema import encode
 
@@ -27,9 +25,9 @@ def main() -> None:
     table = pd.read_parquet(EXAMPLE.parent / spec.data.uri)
     model = fit(table, spec.to_json_dict() | {"search": {"maxTrials": 1}}).model
     assert model
-    with tempfile.TemporaryDirectory() as folder, Server(f"sqlite:///{folder}/mlflow.db").session() as client:
-        with mlflow.start_run(experiment_id=client.create_experiment("serving", Path(folder).as_uri())):
-            pyfunc = mlflow.pyfunc.load_model(log_model(model, SeenRows(), {}))
+    with tempfile.TemporaryDirectory() as folder:
+        save_pyfunc(model, Path(folder, "model"))
+        pyfunc = mlflow.pyfunc.load_model(f"{folder}/model")
         rows = table[model.columns].sample(ROWS, replace=True, random_state=0)
         booster = next(part.booster for part in storage.parts(model) if hasattr(part, "booster"))
         matrix, one = encode(model.features, rows), rows.head(1)

@@ -646,7 +646,7 @@ spec:
                             - PostHoc
                             type: string
                           mitigation:
-                            description: "How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that is no lottery a turn when that looks the cheaper way to improve. Default: Auto."
+                            description: "How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that is not randomised a turn when that looks the cheaper way to improve. Default: Auto."
                             maxLength: 63
                             type: string
                             x-kubernetes-validations:
@@ -996,22 +996,31 @@ spec:
                       message: the target cannot be an attribute
                       rule: '!has(self.fairness.reportedAttributes) || !(self.data.target in self.fairness.reportedAttributes)'
                     - fieldPath: .search.mitigation
-                      message: 'this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow, or use Lagrangian'
-                      rule: "!(self.?search.?mitigation.orValue('Auto') in ['GroupThresholds', 'DisparateImpactRepair']) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'"
+                      message: 'GroupThresholds reads the attributes at prediction: set fairness.attributesAtPrediction to Allow; or use Lagrangian, which takes any job'
+                      rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'
                     - fieldPath: .search.mitigation
-                      message: this method takes one constraint; Lagrangian takes several
-                      rule: "!(self.?search.?mitigation.orValue('Auto') in ['GroupThresholds', 'DisparateImpactRepair']) || size(self.fairness.constraints) == 1"
+                      message: GroupThresholds takes one constraint; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || size(self.fairness.constraints) == 1
                     - fieldPath: .search.mitigation
-                      message: GroupThresholds takes only maxDifference; Lagrangian takes minRatio and maxLoss too
-                      rule: self.?search.?mitigation.orValue('Auto') != 'GroupThresholds' || self.fairness.constraints.all(c, has(c.maxDifference))
+                      message: GroupThresholds takes only the task BinaryClassification; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || self.?task.orValue('BinaryClassification') in ['BinaryClassification']
                     - fieldPath: .search.mitigation
-                      message: GroupThresholds takes only a binary task under Error or BalancedError; Lagrangian takes any
-                      rule: self.?search.?mitigation.orValue('Auto') != 'GroupThresholds' || self.?task.orValue('BinaryClassification') == 'BinaryClassification' && self.?search.?loss.orValue('Auto') != 'OneMinusF1'
+                      message: GroupThresholds takes only the loss Error or BalancedError; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || self.?search.?loss.orValue('Auto') in ['Auto', 'Error', 'BalancedError']
                     - fieldPath: .search.mitigation
-                      message: DisparateImpactRepair aims only at DemographicParity; Lagrangian takes the other metrics
-                      rule: self.?search.?mitigation.orValue('Auto') != 'DisparateImpactRepair' || self.fairness.constraints.all(c, c.metric == 'DemographicParity')
+                      message: GroupThresholds takes only the limit maxDifference; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || self.fairness.constraints.all(c, has(c.maxDifference))
+                    - fieldPath: .search.mitigation
+                      message: 'DisparateImpactRepair reads the attributes at prediction: set fairness.attributesAtPrediction to Allow; or use Lagrangian, which takes any job'
+                      rule: self.?search.?mitigation.orValue('') != 'DisparateImpactRepair' || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'
+                    - fieldPath: .search.mitigation
+                      message: DisparateImpactRepair takes one constraint; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'DisparateImpactRepair' || size(self.fairness.constraints) == 1
+                    - fieldPath: .search.mitigation
+                      message: DisparateImpactRepair takes only the metric DemographicParity; or use Lagrangian, which takes any job
+                      rule: self.?search.?mitigation.orValue('') != 'DisparateImpactRepair' || self.fairness.constraints.all(c, c.metric in ['DemographicParity'])
                     - fieldPath: .fairness.constraints
-                      message: "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation"
+                      message: "no built-in mitigation can meet an extension's metric: use strategy Never, or an extension's mitigation"
                       rule: self.fairness.constraints.all(c, !c.metric.contains('.')) || self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.') || self.?search.?strategy.orValue('') == 'Never'
                     - fieldPath: .deadline
                       message: must be longer than search.budget, which is 5m by default
@@ -1213,7 +1222,7 @@ spec:
                             description: The version, if the model was registered and has not been deleted.
                           holdsAlias:
                             type: boolean
-                            description: Whether the job's alias pointed at that version when the run ended. It does not if its holder is clearly better, or a person has moved it.
+                            description: Whether the job's alias pointed at that version when the run ended. It does not if the incumbent is clearly better, or a person has moved it.
                           aliasVersion:
                             type: string
                             description: The version that the alias pointed at then, if any.
@@ -1409,7 +1418,7 @@ spec:
                         type: string
                         description: The MLflow run that holds the trials and the evidence.
                     type: object
-                    description: How it ended. If it judged no holders, those of the run before stand, and so does its data's fingerprint.
+                    description: How it ended. If it judged no incumbents, those of the run before stand, and so does its data's fingerprint.
                 required:
                 - jobName
                 - scheduledTime

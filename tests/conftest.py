@@ -6,7 +6,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from programs import library
+from testbed.programs import library
 
 # No test may find the developer's own cluster, cloud account or MLflow server.
 for name in [name for name in os.environ if name.startswith(("AWS_", "MLFLOW_", "KUBE"))]:

@@ -15,3 +15,11 @@ class JobError(Exception):
     @property
     def outcome(self) -> Outcome:
         return Outcome.ended(self.reason, self.message)
+
+
+def invalid_data(message: str) -> JobError:
+    return JobError(Reason.INVALID_DATA, message)
+
+
+def invalid_spec(message: str) -> JobError:
+    return JobError(Reason.INVALID_SPEC, message)

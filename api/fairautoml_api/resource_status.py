@@ -105,7 +105,7 @@ class LastRun(StatusModel):
     template: str
     """A hash of the template that it was made from."""
     outcome: Outcome
-    """How it ended. If it judged no holders, those of the run before stand, and so does its data's fingerprint."""
+    """How it ended. If it judged no incumbents, those of the run before stand, and so does its data's fingerprint."""
 
 
 class ScheduleStatus(Reconciled):

@@ -28,6 +28,10 @@ class Reason(StrEnum):
         member._value_, member.exit_code = name, exit_code
         return member
 
+    @classmethod
+    def named(cls, name: str) -> "Reason":
+        return next(reason for reason in cls if reason == name)
+
     REGISTERED = "Registered", 0
     UNCHANGED = "Unchanged", 0
     AUDIT_PASSED = "AuditPassed", 0
@@ -70,8 +74,8 @@ class ModelRef(StatusModel):
     version: str | None = None
     """The version, if the model was registered and has not been deleted."""
     holds_alias: bool | None = None
-    """Whether the job's alias pointed at that version when the run ended. It does not if its holder is clearly better,
-    or a person has moved it."""
+    """Whether the job's alias pointed at that version when the run ended. It does not if the incumbent is clearly
+    better, or a person has moved it."""
     alias_version: str | None = None
     """The version that the alias pointed at then, if any."""
     tracking_uri: str | None = None
@@ -125,7 +129,7 @@ class WorstConstraint(StatusModel):
     """Its limit, such as <=0.05 or >=0.8."""
 
 
-class Holder(StatusModel):
+class Incumbent(StatusModel):
     alias: str
     """The job's alias, or champion."""
     version: str
@@ -204,7 +208,7 @@ class Outcome(StatusModel):
     """How the version that was @champion when the run ended stands on the audit rows, if there was one."""
     data_fingerprint: str | None = None
     """The start of a hash of the table's content."""
-    holders: list[Holder] | None = None
+    holders: list[Incumbent] | None = None
     """The earlier versions that held the job's alias and champion, judged on the same rows."""
     trials: Trials | None = None
     """The trials of this run."""

@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--baseline", choices=("run", "stored"), default="run", help="stored: as it is, and only that")
     parser.add_argument("--peers-python", type=Path, default=ROOT / ".venv-peers/bin/python")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
-    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/results", help="the stored runs")
+    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/output/runs", help="the stored runs")
     parser.add_argument("--report", type=Path, default=ROOT / "benchmarks/output/headline.md")
     given = parser.parse_args()
     if missing := [table for table in given.tables if not (given.data / f"{table}.parquet").is_file()]:

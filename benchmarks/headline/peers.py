@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairautoml_trainer.prepare import Prepared
+from fairautoml_trainer.data.sets import Sets
 
 from ..cache import Record, digest, prepared_for, processor, rows_digest, store, stored
 from ..grid import Case
@@ -38,21 +38,21 @@ def run_all(ours: list[Record], data: Path, results: Path, python: Path, at_once
         return [future.result() for future in futures]
 
 
-def _audited(tool: str, case: Case, prepared: Prepared, python: Path) -> Record:
+def _audited(tool: str, case: Case, prepared: Sets, python: Path) -> Record:
     with tempfile.TemporaryDirectory() as folder:
         _rows(prepared).to_parquet(Path(folder, "rows.parquet"))
         command = [str(part) for part in (python, "-I", _SCRIPT, tool, folder, case.metric, case.limit, case.seed)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         seconds, answers = json.loads(Path(folder, "answer.json").read_bytes())
-    problem, audit, decisions = prepared.problem, prepared.audit, np.array(answers)
+    problem, audit, decisions = prepared.problem, prepared.audit_set.sample, np.array(answers)
     error, (gap,) = problem.loss(audit, decisions), problem.fair(audit, decisions).values
     figures = {"error": error, "gap": gap, "constantError": problem.loss.of_the_best_constant(audit)}
     return {"seconds": round(seconds, 2), "audit": {name: round(value, 5) for name, value in figures.items()}}
 
 
-def _rows(prepared: Prepared) -> pd.DataFrame:
+def _rows(prepared: Sets) -> pd.DataFrame:
     problem = prepared.problem
-    sets = {"train": problem.train, "validation": problem.validation, "audit": prepared.audit}
+    sets = {"train": problem.train, "validation": problem.validation, "audit": prepared.audit_set.sample}
     rows = pd.concat(
         [pd.DataFrame(s.x).add_prefix("x").assign(y=s.y, group=s.groups[0], set=name) for name, s in sets.items()],
         ignore_index=True,

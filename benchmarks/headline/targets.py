@@ -6,7 +6,8 @@ from statistics import fmean, geometric_mean
 
 import numpy as np
 
-from fairautoml_trainer.prepare.resolution import expected_audit, unfairness_without_a_gap
+from fairautoml_trainer.fairness.power import unfairness_without_a_gap, without_a_gap
+from fairautoml_trainer.search.planning.pilot import fit_pilot
 
 from ..cache import Record, prepared_for, processor
 from ..grid import Case
@@ -169,5 +170,9 @@ def _useful(runs: list[Record]) -> str:
 
 def _chance_without_a_gap(case: Case, data: Path) -> float:
     problem = prepared_for(case, data / f"{case.table}.parquet").problem
-    (constraint,), (expected,) = problem.constraints, expected_audit(problem, audit_per_validation_row=1)
+    decisions = fit_pilot(problem).predict(problem.validation.rows)
+    (constraint,), (expected,) = (
+        problem.constraints,
+        without_a_gap(problem.constraints, problem.validation, decisions, 1),
+    )
     return float(np.mean(unfairness_without_a_gap(constraint, expected, False, len(expected)) <= case.limit))

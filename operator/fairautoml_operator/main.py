@@ -9,14 +9,16 @@ from typing import Any
 
 import kopf
 
-from fairautoml_api import GROUP, PLURAL, SCHEDULE_PLURAL, VERSION
+from fairautoml_api import GROUP, VERSION
 from fairautoml_api.logs import configure_logs
 
-from . import endpoints
-from .api_server import ApiServer
-from .reconcile import Reconciler
+from .controllers import CONTROLLERS
+from .controllers.metrics import StatusCollector
+from .runtime import endpoints
+from .runtime.api_server import ApiServer
+from .runtime.reconciler import Reconciler
+from .runtime.watchdog import Watchdog
 from .settings import Settings
-from .watchdog import WATCHED, Watchdog
 
 
 class _EndlessBackoffs:
@@ -41,16 +43,16 @@ async def start(settings: kopf.OperatorSettings, memo: kopf.Memo, **_: Any) -> N
     settings.scanning.disabled = True  # it would need to list all CRDs and namespaces
     settings.networking.error_backoffs = _EndlessBackoffs()
     settings.watching.server_timeout = 600
-    for plural, selector in WATCHED.items():
-        if selector:
-            settings.watching.label_selectors[plural] = selector
     settings.watching.field_selectors["events"] = "type=Warning"
     memo.api = await ApiServer.connect()
-    memo.reconciler = reconciler = Reconciler(memo.api, memo.settings)
+    memo.reconciler = reconciler = Reconciler(CONTROLLERS, memo.api, memo.settings)
+    for plural, selector in reconciler.inventory.watched.items():
+        if selector:
+            settings.watching.label_selectors[plural] = selector
     watchdog = Watchdog(memo.api, reconciler.inventory, memo.settings)
     await watchdog.wait_for_the_crds()
     memo.tasks = [asyncio.create_task(watchdog.run()), asyncio.create_task(reconciler.poller.run())]
-    memo.endpoints = await endpoints.serve(reconciler.collector, watchdog, memo.settings)
+    memo.endpoints = await endpoints.serve(StatusCollector(reconciler.statuses), watchdog, memo.settings)
 
 
 @kopf.on.cleanup()
@@ -62,12 +64,14 @@ async def stop(memo: kopf.Memo, **_: Any) -> None:
     await memo.api.close()
 
 
-@kopf.on.event(GROUP, VERSION, PLURAL)
-@kopf.on.event(GROUP, VERSION, SCHEDULE_PLURAL)
 @kopf.on.event("batch", "v1", "jobs")
 @kopf.on.event("", "v1", "pods")
 async def changed(event: kopf.RawEvent, resource: kopf.Resource, memo: kopf.Memo, **_: Any) -> None:
     memo.reconciler.inventory.record(resource.plural, event["object"], is_deleted=event["type"] == "DELETED")
+
+
+for _plural in CONTROLLERS:
+    kopf.on.event(GROUP, VERSION, _plural)(changed)
 
 
 @kopf.on.event("", "v1", "events")

@@ -5,11 +5,11 @@ from pathlib import Path
 import mlflow
 import pytest
 
-from clusters import Cluster
-from programs import ROOT
-from servers import answers, free_port, running, s3_client
 from tables import loans
 from tenants import Tenant
+from testbed.clusters import Cluster
+from testbed.programs import ROOT
+from testbed.servers import answers, free_port, running, s3_client
 
 SYSTEM = "fairautoml-e2e-system"
 VALUES = "image.repository=localhost/fairautoml,image.tag=e2e,mlflow.trackingUri=http://mlflow.storage:5000"

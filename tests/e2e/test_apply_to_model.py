@@ -4,9 +4,9 @@ import pytest
 from fairlearn.metrics import demographic_parity_difference
 
 from fairautoml_api.manifest import read_manifest
-from fairautoml_trainer.prepare import prepare
-from programs import ROOT
-from servers import eventually, prometheus_server
+from tables import prepare
+from testbed.programs import ROOT
+from testbed.servers import eventually, prometheus_server
 
 EXAMPLE = ROOT / "examples/adult-s3.yaml"
 
@@ -40,7 +40,7 @@ def test_the_example_registers_an_accurate_model_within_its_limit(tenant, status
 def test_the_model_loads_by_alias_and_fairlearn_agrees_with_the_status(tenant, status, registry):
     registry()
     model = mlflow.pyfunc.load_model(f"models:/{tenant.namespace}.income@candidate")
-    rows = prepare(pd.read_parquet(ROOT / "examples/data/adult.parquet"), read_manifest(EXAMPLE).spec).audit_frame
+    rows = prepare(pd.read_parquet(ROOT / "examples/data/adult.parquet"), read_manifest(EXAMPLE).spec).audit_set.frame
     answers = model.predict(rows.drop(columns=["income", "sex"]))
     gap = demographic_parity_difference(rows.income == ">50K", answers == ">50K", sensitive_features=rows.sex)
     assert gap == pytest.approx(status["constraints"][0]["value"], abs=1e-6)

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import pytest
 
-from servers import eventually
 from tenants import LONG
+from testbed.servers import eventually
 
 
 def evict(tenant, pod):

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from servers import eventually
-from tables import loans, schedule
+from tables import loans
 from tenants import LONG, quick
+from testbed.manifests import schedule
+from testbed.servers import eventually
 
 SCHEDULE = "fairschedule/minutely"
 

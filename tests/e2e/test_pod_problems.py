@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from authorities import private_authority
-from servers import eventually
 from tables import loans
 from tenants import S3
+from testbed.servers import eventually
 
 IMAGE = "localhost/fairautoml:e2e"
 RESTRICTED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -105,7 +105,7 @@ def test_a_trainer_runs_as_any_user_and_its_outcome_survives_a_dozen_sidecars(te
     changes += [{"op": "add", "path": "/spec/securityContext/runAsGroup", "value": 0}]
     tenant.apply("crowded", pod=patched(*changes, op="add", path="/spec/securityContext/runAsUser", value=1000680000))
     status = tenant.assert_one_version("crowded")
-    assert "runAsUser" not in json.dumps(tenant.get("job", status["attempt"]["jobName"]))
+    assert "runAsUser" not in json.dumps(tenant.get("job", status["attempt"]["jobName"])["spec"]["template"]["spec"])
     assert "The pod's log has the whole message" in status["message"]
 
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from servers import eventually
+from testbed.servers import eventually
 
 ROUNDS = int(os.environ.get("E2E_REVERTS", 4))
 # As the container's first process, a trainer without a handler never hears SIGTERM.

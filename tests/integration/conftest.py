@@ -7,11 +7,12 @@ import jsonschema
 import mlflow
 import pytest
 
-from clusters import api_server
 from fairautoml_trainer.cli import main
-from operators import install_chart
-from servers import minio_server, mlflow_server, s3_client
-from tables import loans, manifest
+from tables import loans
+from testbed.clusters import api_server
+from testbed.manifests import manifest
+from testbed.operators import install_chart
+from testbed.servers import minio_server, mlflow_server, s3_client
 
 
 @pytest.fixture(scope="session")

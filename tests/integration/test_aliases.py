@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fairautoml_trainer import permit
-from tables import PARITY, loans
+from fairautoml_trainer.registry import permit
+from tables import loans
+from testbed.manifests import PARITY
 
 QUICK = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}
 

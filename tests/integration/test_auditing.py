@@ -8,8 +8,9 @@ from mlflow.models import infer_signature
 
 from applicants import gap
 from fairautoml_trainer.cli import main
-from servers import free_port
-from tables import PARITY, loans
+from tables import loans
+from testbed.manifests import PARITY
+from testbed.servers import free_port
 
 SETTINGS = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}
 SOURCE = """

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.cache import code_of, store, stored
 from benchmarks.grid import Case
 from benchmarks.headline import targets
-from programs import ROOT
+from testbed.programs import ROOT
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark's CPU clock needs Linux")

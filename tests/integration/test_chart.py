@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from operators import CHART
-from programs import ROOT
+from testbed.operators import CHART
+from testbed.programs import ROOT
 
 DIGEST = "sha256:" + "0" * 64
 

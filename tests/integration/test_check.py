@@ -6,10 +6,11 @@ import subprocess
 import pytest
 
 from fairautoml_trainer.cli import main
-from programs import ROOT
 from savings import TABLE, csv, parquet
-from servers import BIN, s3_client
-from tables import PARITY, loans, manifest, prepared, schedule
+from tables import loans, prepared
+from testbed.manifests import PARITY, manifest, schedule
+from testbed.programs import ROOT
+from testbed.servers import BIN, s3_client
 
 
 @pytest.fixture
@@ -85,4 +86,4 @@ def test_a_prefix_of_over_a_thousand_parts_on_s3_is_the_table(check, s3_endpoint
     for marker in ("_SUCCESS", "sex=male/", "sex=male/.part-0.crc", "sex=male_$folder$"):
         s3.put_object(Bucket="tables", Key=f"spark/{marker}", Body=b"")
     code, shown = check(manifest(data={"uri": "s3://tables/spark/", "s3": {"endpoint": s3_endpoint}}))
-    assert (code, prepared(frame).fingerprint[:16] in shown) == (0, True), shown
+    assert (code, prepared(frame).facts.fingerprint[:16] in shown) == (0, True), shown

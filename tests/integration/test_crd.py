@@ -5,9 +5,9 @@ import json
 import pytest
 
 from fairautoml_api.crd import JOB, SCHEDULE, custom_resource_definition
-from programs import ROOT
-from servers import eventually
 from specs import ACCEPTED, REFUSED
+from testbed.programs import ROOT
+from testbed.servers import eventually
 
 APPLY = "apply", "--dry-run=server", "-f"
 

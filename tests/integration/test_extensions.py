@@ -11,10 +11,11 @@ import pytest
 from fairautoml_api.errors import JobError
 from fairautoml_api.manifest import read_manifest
 from fairautoml_trainer.library import fit
-from programs import ROOT
-from servers import BIN
 from specs import GROUP_LOSS
-from tables import PARITY, loans, manifest
+from tables import loans
+from testbed.manifests import PARITY, manifest
+from testbed.programs import ROOT
+from testbed.servers import BIN
 
 
 @pytest.fixture

@@ -16,8 +16,9 @@ import pytest
 from authorities import private_authority
 from fairautoml_trainer.cli import main
 from proxies import CUT_REPLY, LOSE_REPLY, REFUSE, proxy_for
-from servers import BIN, s3_client
-from tables import PARITY, loans
+from tables import loans
+from testbed.manifests import PARITY
+from testbed.servers import BIN, s3_client
 
 pytestmark = pytest.mark.faults
 QUICK = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}

@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
-from programs import ROOT
-from servers import BIN
-from tables import PARITY, loans, manifest
+from tables import loans
+from testbed.manifests import PARITY, manifest
+from testbed.programs import ROOT
+from testbed.servers import BIN
 
 
 def wheel(folder):

@@ -7,9 +7,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from fairautoml_api.status import Outcome, Reason, Spend
-from operators import CHART, Team, registered, running_operator
-from servers import eventually, prometheus_server
-from tables import schedule
+from testbed.manifests import schedule
+from testbed.operators import CHART, Team, registered, running_operator
+from testbed.servers import eventually, prometheus_server
 
 NAMESPACE = "observed"
 VARIABLES = {"$namespace": NAMESPACE, "$name": ".+", "$__range": "1h", "$__rate_interval": "1m"}

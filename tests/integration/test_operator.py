@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pytest
 
 from fairautoml_api.status import Outcome, Reason
-from operators import Team, registered, running_operator
-from servers import eventually, free_port, prometheus_server
 from specs import FULL_POD, SCHEDULING
-from tables import manifest, schedule
+from testbed.manifests import manifest, schedule
+from testbed.operators import Team, registered, running_operator
+from testbed.servers import eventually, free_port, prometheus_server
 
 ACCOUNT = "system:serviceaccount:system:fairautoml"
 

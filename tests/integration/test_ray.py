@@ -13,9 +13,9 @@ from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.search.executor import Evaluator
 from fairautoml_trainer.search.history import Proposal
 from fairautoml_trainer.search.setup import search
-from programs import ROOT
-from servers import eventually, free_port, running
 from tables import job, prepared, small_config
+from testbed.programs import ROOT
+from testbed.servers import eventually, free_port, running
 
 pytestmark = pytest.mark.faults
 PROBLEM = prepared().problem
@@ -58,7 +58,7 @@ def test_each_learner_gives_on_ray_what_it_gives_here_from_a_table_that_is_sent_
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
     assert len(sent) == 1
     for proposal, result in results.items():
-        assert result.score == evaluator(proposal).score, result.failure
+        assert result.evaluation == evaluator(proposal).evaluation, result.failure
 
 
 def test_a_node_that_is_killed_costs_only_its_trial(cluster):
@@ -74,7 +74,7 @@ def test_a_node_that_is_killed_costs_only_its_trial(cluster):
     )
     findings = search(PROBLEM, spec.spec.search, kill_a_node_while_both_work)
     trials = findings.history.trials
-    assert [trial.failure for trial in trials if not trial.score] == ["its Ray worker or node was lost"]
+    assert [trial.failure for trial in trials if not trial.evaluation] == ["its Ray worker or node was lost"]
     assert (len(trials), killed_after[0] < 30) == (40, True)
     assert findings.predictors[findings.history.pick()].predict(PROBLEM.validation.rows).any()
 

@@ -9,8 +9,8 @@ import pytest
 import requests
 
 from proxies import proxy_for
-from servers import BIN, mlflow_server, postgres_server, s3_client
-from tables import PARITY
+from testbed.manifests import PARITY
+from testbed.servers import BIN, mlflow_server, postgres_server, s3_client
 
 pytestmark = pytest.mark.faults
 QUICK = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}

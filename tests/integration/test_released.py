@@ -18,19 +18,20 @@ from ruamel.yaml import YAML
 from fairautoml_api.manifest import read_manifest
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_api.resource_status import ScheduleStatus, Status
-from fairautoml_operator.observe import Observed
-from fairautoml_operator.plan import plan
-from fairautoml_operator.schedule import plan_schedule
+from fairautoml_operator.controllers.job.plan import plan
+from fairautoml_operator.controllers.schedule import plan_schedule
+from fairautoml_operator.runtime.plans import Snapshot
+from fairautoml_trainer.audit.card import page
+from fairautoml_trainer.audit.card.schema import Card
 from fairautoml_trainer.audit.evidence import Evidence
-from fairautoml_trainer.card import page
-from fairautoml_trainer.card.schema import Card
 from fairautoml_trainer.cli import main
 from fairautoml_trainer.search import checkpoint
 from fairautoml_trainer.serving.model import FairModel
 from fairautoml_trainer.serving.predictors import Rows
-from programs import ROOT
-from servers import BIN, mlflow_server
-from tables import manifest, prepared
+from tables import prepared
+from testbed.manifests import manifest
+from testbed.programs import ROOT
+from testbed.servers import BIN, mlflow_server
 from worlds import SETTINGS
 
 RELEASE = ROOT / "tests/releases/53fdfdd"
@@ -136,7 +137,7 @@ def test_the_resources_open_whole_and_start_no_run():
     assert Status.model_validate(JOB["status"]).to_json_dict() == JOB["status"]
     assert ScheduleStatus.model_validate(SCHEDULE["status"]).to_json_dict() == SCHEDULE["status"]
     now = datetime.fromisoformat(JOB["status"]["attempt"]["finishedAt"])
-    plans = plan(JOB, Observed([], [], {}, {}), now, SETTINGS), plan_schedule(SCHEDULE, [JOB], now, SETTINGS)
+    plans = plan(JOB, Snapshot(), now, SETTINGS), plan_schedule(SCHEDULE, Snapshot([JOB]), now, SETTINGS)
     assert [(each.create, each.delete) for each in plans] == [(None, [])] * 2
     assert plans[0].status.to_json_dict()["constraints"] == JOB["status"]["constraints"]
 

@@ -9,7 +9,8 @@ import mlflow
 import numpy as np
 import pytest
 
-from tables import PARITY, loans, prepared
+from tables import loans, prepared
+from testbed.manifests import PARITY
 
 SETTINGS = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}
 
@@ -25,7 +26,7 @@ def spoil_training_rows(write_job, tmp_path):
     """Keeps the audit rows, and shifts the best feature in the others. `person` keeps each row in its set."""
     frame = loans(8000).assign(person=np.arange(8000))
     frame.to_csv(tmp_path / "loans.csv", index=False)
-    others = ~frame.index.isin(prepared(frame, data={"idColumn": "person"}).audit_frame.index)
+    others = ~frame.index.isin(prepared(frame, data={"idColumn": "person"}).audit_set.frame.index)
     spoilt = frame.assign(income=frame.income.mask(others, frame.income + 0.7))
     spoilt.to_csv(tmp_path / "spoilt.csv", index=False)
 

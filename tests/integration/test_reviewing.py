@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from browsers import chromium_page
-from servers import s3_client
-from tables import PARITY, loans
+from tables import loans
+from testbed.manifests import PARITY
+from testbed.servers import s3_client
 
 LOOSE = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 2}}
 GOVERNANCE = {"owner": "credit-risk", "intendedUse": "Ranking small loans.", "limits": "Not for mortgages."}

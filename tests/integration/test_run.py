@@ -12,10 +12,11 @@ import psutil
 import pytest
 from fairlearn import metrics
 
-from fairautoml_trainer.permit import Permit
-from fairautoml_trainer.register.versions import Versions
-from servers import BIN, eventually, free_port, s3_client
-from tables import PARITY, job, loans, prepared
+from fairautoml_trainer.registry.permit import Permit
+from fairautoml_trainer.registry.versions import Versions
+from tables import job, loans, prepared
+from testbed.manifests import PARITY
+from testbed.servers import BIN, eventually, free_port, s3_client
 
 LOOSE = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}
 
@@ -42,7 +43,7 @@ def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoi
     assert (code, status["reason"], status["model"]["version"]) == (0, "Registered", "1"), status
 
     name, (result,) = status["model"]["name"], status["constraints"]
-    rows = prepared(frame).audit_frame
+    rows = prepared(frame).audit_set.frame
     answers = mlflow.pyfunc.load_model(f"models:/{name}@candidate").predict(rows.drop(columns=["sex", "decision"]))
     gap = fairlearns(rows.decision == "grant", answers == "grant", sensitive_features=rows.sex)
     assert set(answers) == {"grant", "refuse"}
@@ -102,7 +103,7 @@ def test_of_two_versions_with_one_key_the_lower_wins(run, registry):
     _, status = run(**LOOSE)
     name = status["model"]["name"]
     tags = registry.get_model_version(name, "1").tags
-    again = Versions(registry, job(registry={"modelName": name}), Permit()).add(
+    again = Versions(job(registry={"modelName": name}), registry, Permit()).add(
         status["model"]["uri"], status["runId"], tags, ""
     )
     assert [str(version.version) for version in (again, *versions(registry, name))] == ["1", "1"]

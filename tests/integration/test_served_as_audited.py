@@ -5,8 +5,10 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import uuid
 from decimal import Decimal
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -16,11 +18,11 @@ import pytest
 from applicants import people, settings
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
-from fairautoml_trainer.register.packaging import log_model
+from fairautoml_trainer.registry.packaging import save_pyfunc
 from requesting import BODIES, answer, post
 from savings import csv, parquet, prepared_from
-from servers import BIN
 from tables import loans, prepared, small_config
+from testbed.servers import BIN
 
 ROWS = 1200
 
@@ -74,9 +76,9 @@ MAY_BE_REFUSED = {
 }
 
 
-def served(prepared_table, predictor):
-    with mlflow.start_run():
-        return log_model(prepared_table.model(predictor), prepared_table.seen, {})
+def served(prepared_table, predictor, tmp_path):
+    save_pyfunc(prepared_table.model(predictor), folder := Path(tempfile.mkdtemp(dir=tmp_path), "model"))
+    return str(folder)
 
 
 def fitted(problem, learner):
@@ -86,7 +88,7 @@ def fitted(problem, learner):
 
 @pytest.mark.filterwarnings("ignore:.*epoch")
 @pytest.mark.parametrize("seed", range(4))
-def test_every_kind_of_column_is_served_as_it_was_audited(registry, tmp_path, seed):
+def test_every_kind_of_column_is_served_as_it_was_audited(tmp_path, seed):
     random, table = np.random.default_rng(seed), people(ROWS, seed)
     table["label"] = table.x
     for name, kind in KINDS.items():
@@ -97,12 +99,12 @@ def test_every_kind_of_column_is_served_as_it_was_audited(registry, tmp_path, se
     data = {"categorical": [name for name in KINDS if "declared" in name], "csv": {"nullValues": ["-999", "missing"]}}
     spec = settings({"metric": "BoundedGroupLoss", "maxDifference": None, "maxLoss": 100}, **data)
     ready = prepared_from(tmp_path, {file: write(table)}, file, task="Regression", **spec)
-    assert {each.name for each in ready.features} == {"x", *KINDS}
+    assert {each.name for each in ready.audit_set.features} == {"x", *KINDS}
 
     # A linear regression, whose answer any misread cell moves.
-    predictor, places = fitted(ready.problem, "Linear"), ready.unseen.raw.index
-    audited = pd.Series(predictor.predict(ready.audit.rows), places)
-    model = mlflow.pyfunc.load_model(served(ready, predictor))
+    predictor, places = fitted(ready.problem, "Linear"), ready.audit_set.raw.index
+    audited = pd.Series(predictor.predict(ready.audit_set.sample.rows), places)
+    model = mlflow.pyfunc.load_model(served(ready, predictor, tmp_path))
     batches = [places, *(random.choice(places, size, replace=False) for size in (1, 1, 1, 2, 2, 3, 7))]
 
     def check(container, rows, ask, may_be_refused):
@@ -132,9 +134,9 @@ def _as_text(cells):
 
 
 @pytest.fixture
-def boosted(registry):
+def boosted(tmp_path):
     ready = prepared()
-    return served(ready, fitted(ready.problem, "XGBoost"))
+    return served(ready, fitted(ready.problem, "XGBoost"), tmp_path)
 
 
 def test_a_refused_request_names_the_cause_and_quotes_no_row(boosted):

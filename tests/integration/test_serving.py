@@ -12,8 +12,9 @@ import pandas as pd
 import pytest
 import requests
 
-from servers import BIN, answers, free_port, running
-from tables import PARITY, loans
+from tables import loans
+from testbed.manifests import PARITY
+from testbed.servers import BIN, answers, free_port, running
 
 ODD = 'pay [€], "net" <a:b>'
 LOOSE = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}

@@ -10,8 +10,8 @@ import pytest
 from fairautoml_api.errors import JobError
 from fairautoml_trainer.data import sources
 from proxies import proxy_for
-from servers import s3_client
 from tables import job, loans
+from testbed.servers import s3_client
 
 pytestmark = pytest.mark.faults
 PART = loans(100).to_parquet()

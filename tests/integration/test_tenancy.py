@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from clusters import api_server
-from operators import CHART, Team, install_chart, running_operator
 from relays import relay_to
-from servers import eventually
+from testbed.clusters import api_server
+from testbed.operators import CHART, Team, install_chart, running_operator
+from testbed.servers import eventually
 
 ACCOUNT = "system:serviceaccount:system:fairautoml"
 VALUES = "namespaces={served,leaving}", "logFormat=json"

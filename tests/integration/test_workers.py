@@ -9,8 +9,9 @@ from fairautoml_trainer.library import fit
 from fairautoml_trainer.search.executor import Evaluator
 from fairautoml_trainer.search.history import Proposal
 from fairautoml_trainer.search.workers import LocalWorkers
-from servers import eventually
-from tables import loans, manifest, prepared
+from tables import loans, prepared
+from testbed.manifests import manifest
+from testbed.servers import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,7 @@ def test_a_worker_that_crashes_or_runs_out_of_memory_fails_only_its_trial(tmp_pa
         assert "lack of memory" in result_of("killed").failure
         assert "out of memory" in result_of("greedy").failure
         assert result_of("error").failure == "ValueError: no such luck"
-        assert result_of(None).score.useful
+        assert result_of(None).evaluation.useful
     assert not workers_alive()
 
 

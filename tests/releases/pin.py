@@ -12,18 +12,19 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "tests/support")]
+sys.path[:0] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests/support")]
 
 import conftest  # noqa: E402, F401  (for its environment, which reaches no cloud account or cluster)
 import mlflow  # noqa: E402
 import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
 
-from clusters import api_server  # noqa: E402
 from fairautoml_api.status import Outcome  # noqa: E402
-from operators import Team, install_chart, running_operator  # noqa: E402
-from servers import BIN, eventually, mlflow_server  # noqa: E402
-from tables import PARITY, loans, manifest, schedule  # noqa: E402
+from tables import loans  # noqa: E402
+from testbed.clusters import api_server  # noqa: E402
+from testbed.manifests import PARITY, manifest, schedule  # noqa: E402
+from testbed.operators import Team, install_chart, running_operator  # noqa: E402
+from testbed.servers import BIN, eventually, mlflow_server  # noqa: E402
 
 LOOSE = [PARITY | {"maxDifference": 0.2}]
 JOBS = {

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tables import PARITY
+from testbed.manifests import PARITY
 
 
 def people(rows=2000, seed=0, others=""):

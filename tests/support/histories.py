@@ -1,7 +1,7 @@
 """Worked histories, and a clock that moves only when told to."""
 
 from fairautoml_trainer.fairness.constraint import Assessment
-from fairautoml_trainer.scores import Score
+from fairautoml_trainer.learners.evaluation import Evaluation
 from fairautoml_trainer.search.budget import Budget
 from fairautoml_trainer.search.history import History, Proposal, Trial
 
@@ -23,7 +23,7 @@ def budget_with(seconds_left, of=100.0):
 
 def score(loss, fair, useful=True, within_limit=None):
     over_limit = -0.5 if (fair if within_limit is None else within_limit) else 1.0
-    return Score(loss, useful, Assessment((0.0,), -0.2 if fair else 1.0, over_limit))
+    return Evaluation(loss, useful, Assessment((0.0,), -0.2 if fair else 1.0, over_limit))
 
 
 def plain(cost, loss, fair=False, **details):

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairautoml_trainer.data.sources import read_table
-from fairautoml_trainer.prepare import prepare
-from tables import PARITY, job, loans
+from tables import job, loans, prepare
+from testbed.manifests import PARITY
 
 _random = np.random.default_rng(1)
 TABLE = loans(1200).assign(

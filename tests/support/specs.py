@@ -1,6 +1,6 @@
 """Specs that the CLI and the API server must both refuse, each with a word that both must say."""
 
-from tables import PARITY, manifest, schedule
+from testbed.manifests import PARITY, manifest, schedule
 
 GROUP_LOSS = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 0.3}
 RATIO = {"attributes": ["sex"], "metric": "DemographicParity", "minRatio": 0.8}
@@ -76,10 +76,13 @@ REFUSED = [
     ("use metric BoundedGroupLoss", manifest(task="Regression")),
     ("remove positiveLabel", manifest(task="Regression", constraints=[GROUP_LOSS], data={"positiveLabel": 1})),
     ("attributesAtPrediction to Allow", manifest(search=THRESHOLDS)),
-    ("Lagrangian takes several", manifest(constraints=[PARITY, ODDS], search=THRESHOLDS, fairness=ALLOW)),
-    ("Lagrangian takes minRatio", manifest(constraints=[RATIO], search=THRESHOLDS, fairness=ALLOW)),
-    ("only a binary task", manifest(task="MulticlassClassification", search=THRESHOLDS, fairness=ALLOW)),
-    ("aims only at DemographicParity", manifest(constraints=[ODDS], search=REPAIR, fairness=ALLOW)),
+    ("takes one constraint", manifest(constraints=[PARITY, ODDS], search=THRESHOLDS, fairness=ALLOW)),
+    ("only the limit maxDifference", manifest(constraints=[RATIO], search=THRESHOLDS, fairness=ALLOW)),
+    (
+        "only the task BinaryClassification",
+        manifest(task="MulticlassClassification", search=THRESHOLDS, fairness=ALLOW),
+    ),
+    ("only the metric DemographicParity", manifest(constraints=[ODDS], search=REPAIR, fairness=ALLOW)),
     ("use strategy Never", manifest(constraints=[PARITY | {"metric": "acme.Measure"}])),
     ("spec.data.auditUri", manifest(data={"auditUri": "gs://bucket/key"})),
     ("spec.data.weightColumn", manifest(data={"weightColumn": "decision"})),

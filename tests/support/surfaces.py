@@ -2,7 +2,7 @@
 
 import math
 
-from fairautoml_trainer.search.executor import Result
+from fairautoml_trainer.search.executor import Measurement
 from fairautoml_trainer.serving.predictors import Constant
 from histories import FakeClock, score
 
@@ -28,7 +28,7 @@ class Surface:
 
     def result(self, proposal):
         if self.failing(proposal):
-            return Result(failure="it broke")
+            return Measurement(failure="it broke")
         trees = proposal.config.get("n_estimators", 4)
         loss = 0.1 + 0.3 / math.log2(trees) + 0.02 * proposal.mitigated + 0.2 * (proposal.learner == "ExtraTrees")
-        return Result(score(loss, fair=proposal.mitigated or trees < self.fair_below), Constant(0))
+        return Measurement(score(loss, fair=proposal.mitigated or trees < self.fair_below), Constant(0))

@@ -1,17 +1,15 @@
-"""Small made-up tables, and manifests for them."""
-
-import copy
+"""Small made-up tables, as the trainer splits them."""
 
 import numpy as np
 import pandas as pd
 
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_trainer.audit.judging import Observations, judge
+from fairautoml_trainer.data.layout import Table
 from fairautoml_trainer.learners import LEARNERS
-from fairautoml_trainer.prepare import prepare
-from fairautoml_trainer.scores import score_of
-
-PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
+from fairautoml_trainer.learners.evaluation import evaluate
+from fairautoml_trainer.pipeline import split
+from testbed.manifests import manifest
 
 
 def loans(rows=4000, seed=0, advantage=1.2):
@@ -36,34 +34,12 @@ def loans(rows=4000, seed=0, advantage=1.2):
     )
 
 
-TARGETS = {"BinaryClassification": "decision", "MulticlassClassification": "grade", "Regression": "amount"}
-
-
-def manifest(name="loans", task="BinaryClassification", constraints=(PARITY,), **sections):
-    data = {"uri": "loans.csv", "target": TARGETS[task], "exclude": sorted(set(TARGETS.values()) - {TARGETS[task]})}
-    spec = {
-        "task": task,
-        "data": data | ({"positiveLabel": "grant"} if task == "BinaryClassification" else {}),
-        "fairness": {"constraints": list(constraints)},
-        "search": {"budget": "2m", "maxTrials": 4, "parallelism": 1},
-    }
-    for section, value in sections.items():
-        merged = spec.get(section, {}) | value if isinstance(value, dict) else value
-        spec[section] = {k: v for k, v in merged.items() if v is not None} if isinstance(value, dict) else merged
-    resource = {"apiVersion": "fairautoml.dev/v1alpha1", "kind": "FairAutoMLJob", "metadata": {"name": name}}
-    return copy.deepcopy(resource | {"spec": spec})
-
-
-def schedule(name="nightly", job=None, **spec):
-    template = {"spec": manifest(**(job or {}))["spec"]}
-    return manifest(name) | {
-        "kind": "FairAutoMLSchedule",
-        "spec": {"schedule": "@hourly", "jobTemplate": template} | spec,
-    }
-
-
 def job(**changes):
     return validate(FairAutoMLJob, manifest(**changes))
+
+
+def prepare(frame, spec, last_loss=None, layout=None):
+    return split(Table(frame, layout), spec, last_loss)[0]
 
 
 def prepared(frame=None, **changes):
@@ -75,7 +51,7 @@ def judged(unseen, decisions):
 
 
 def validate_on(problem, predictor):
-    return score_of(problem, problem.validation, predictor.predict(problem.validation.rows))
+    return evaluate(problem, problem.validation, predictor.predict(problem.validation.rows))
 
 
 def small_config(learner_name, problem):
@@ -85,3 +61,7 @@ def small_config(learner_name, problem):
     config = {name: entry["init_value"] for name, entry in space.items() if "init_value" in entry}
     small = {"n_estimators": 8, "max_leaves": 12, "num_leaves": 12, "learning_rate": 0.4, "max_features": 0.8}
     return config | learner.good_start(problem) | {name: value for name, value in small.items() if name in space}
+
+
+def sizes_of(sets):
+    return [sets.facts.train_rows, sets.facts.validation_rows, sets.facts.audit_rows]

@@ -2,8 +2,8 @@
 
 import json
 
-from servers import eventually
-from tables import PARITY, manifest
+from testbed.manifests import PARITY, manifest
+from testbed.servers import eventually
 
 S3 = {"endpoint": "http://minio.storage:9000", "secretName": "s3-credentials"}
 # The paper's search never ends early, so a test can count on finding it under way.

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fairautoml_operator.schedule import plan_schedule
-from tables import schedule
+from fairautoml_operator.controllers.schedule import plan_schedule
+from fairautoml_operator.runtime.plans import Snapshot
+from testbed.manifests import schedule
 from worlds import SETTINGS, World
 
 HOUR = timedelta(hours=1)
@@ -27,7 +28,7 @@ class Timetable:
         for _ in range(5):
             before, self.planned = (
                 self.resource.get("status"),
-                plan_schedule(self.resource, self.jobs, self.now, SETTINGS),
+                plan_schedule(self.resource, Snapshot(self.jobs), self.now, SETTINGS),
             )
             self.status, self.resource["status"] = self.planned.status, self.planned.status.to_json_dict()
             self.story += [notice.reason for notice in self.planned.notices]

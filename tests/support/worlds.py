@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from fairautoml_api.status import Outcome, Spend, Trials
-from fairautoml_operator.observe import Observed
-from fairautoml_operator.plan import plan
+from fairautoml_operator.controllers.job.plan import plan
+from fairautoml_operator.runtime.plans import Snapshot
 from fairautoml_operator.settings import Settings
-from tables import manifest
+from testbed.manifests import manifest
 
 SETTINGS = Settings(image="trainer:1", trackingUri="http://mlflow:5000", ownAccount=("team", "operator"))
 RUNNING = {"running": {"startedAt": "2030-01-01T00:00:00Z"}}
@@ -22,7 +22,7 @@ class World:
 
     def reconcile(self, after=timedelta(seconds=1)):
         self.now += after
-        observed = Observed(self.jobs, self.pods, self.reports, self.warnings)
+        observed = Snapshot(self.jobs, self.pods, self.reports, self.warnings)
         self.planned = plan(self.resource, observed, self.now, self.settings)
         self.status = self.planned.status
         self.story += [notice.reason for notice in self.planned.notices]

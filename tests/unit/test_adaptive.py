@@ -4,12 +4,12 @@ import pytest
 
 from fairautoml_trainer.fairness.constraint import Assessment
 from fairautoml_trainer.fairness.limits import MaxDifference
-from fairautoml_trainer.scores import Score
+from fairautoml_trainer.learners.evaluation import Evaluation
 from fairautoml_trainer.search.costs import Projection, ecf, eci
 from fairautoml_trainer.search.history import Proposal, Trial
 from fairautoml_trainer.search.setup import build_proposer
 from fairautoml_trainer.search.strategies.adaptive import Adaptive
-from fairautoml_trainer.search.strategies.aiming import CorrectedAim
+from fairautoml_trainer.search.strategies.target_bounds import CorrectedBounds
 from histories import budget_with, history, mitigated, plain
 from tables import job, prepared
 
@@ -27,22 +27,26 @@ def next_mitigation(*trials, seconds_left=50, running=()):
     return adaptive().suggest(past, budget_with(seconds_left)).source
 
 
+def ecf_of(past, mitigated):
+    return ecf(past, past.of(mitigated))
+
+
 def test_ecf_is_the_time_since_the_last_success_or_between_the_last_two():
     trials = [plain(1, 0.4, fair=True), plain(2, 0.2), plain(3, 0.3, fair=True)]
-    assert ecf(history(*trials), mitigated=False) == 5
-    assert ecf(history(*trials, plain(7, 0.35, fair=True)), mitigated=False) == 7
+    assert ecf_of(history(*trials), mitigated=False) == 5
+    assert ecf_of(history(*trials, plain(7, 0.35, fair=True)), mitigated=False) == 7
 
 
 def test_ecf_of_the_side_that_lags_is_twice_its_gap_over_its_speed():
     unfair = plain(1, 0.1)
     past = history(plain(1, 0.40, fair=True), unfair, plain(3, 0.38, fair=True), mitigated(unfair, 10, 0.18))
-    assert ecf(past, mitigated=False) == pytest.approx(2 * (0.38 - 0.18) / (0.02 / 4))
-    assert ecf(past, mitigated=True) == 10
+    assert ecf_of(past, mitigated=False) == pytest.approx(2 * (0.38 - 0.18) / (0.02 / 4))
+    assert ecf_of(past, mitigated=True) == 10
 
 
 def test_before_any_success_ecf_is_what_was_spent_and_a_constant_model_is_no_success():
     past = history(plain(1, 0.2), plain(2, 0.49, fair=True, useful=False))
-    assert (ecf(past, mitigated=False), ecf(past, mitigated=True)) == (3, 0)
+    assert (ecf_of(past, mitigated=False), ecf_of(past, mitigated=True)) == (3, 0)
 
 
 def test_eci_ignores_fairness():
@@ -123,10 +127,10 @@ def test_the_pick_is_the_best_within_the_aim_unless_that_is_feeble_or_absent():
 
 
 def test_after_a_miss_the_next_mitigation_aims_further_in():
-    searcher = CorrectedAim(adaptive(), [MaxDifference(0.04)])
+    searcher = CorrectedBounds(adaptive(), [MaxDifference(0.04)])
     past, budget = history(plain(1, 0.2), plain(9, 0.21)), budget_with(90)
     first = searcher.suggest(past, budget)
-    past.trials.append(Trial(first, 1, 0, Score(0.22, True, Assessment((0.05,), 0.25, 0.0))))
+    past.trials.append(Trial(first, 1, 0, Evaluation(0.22, True, Assessment((0.05,), 0.25, 0.0))))
     searcher.update(past.trials[-1])
-    assert first.training_aims[0].bound == 0.04
-    assert searcher.suggest(past, budget).training_aims[0].bound == pytest.approx(0.02)
+    assert first.training_bounds[0].bound == 0.04
+    assert searcher.suggest(past, budget).training_bounds[0].bound == pytest.approx(0.02)

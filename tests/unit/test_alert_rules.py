@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from operators import CHART
-from programs import program
+from testbed.operators import CHART
+from testbed.programs import program
 
 IT = 'resource_namespace="team",resource_kind="FairAutoMLSchedule",resource_name="loans"'
 READY = 'fairautoml_operator_ready{operator_namespace="system"}'

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from fairautoml_api import API_VERSION
 from fairautoml_api.status import Reason
-from programs import ROOT, program
+from testbed.programs import ROOT, program
 from timetables import HOUR, Timetable
 from worlds import RUNNING, World
 

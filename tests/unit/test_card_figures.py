@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 from fairlearn import metrics
 
+from fairautoml_trainer.audit.card.features import importances, proxies
+from fairautoml_trainer.audit.card.groups import breakdowns
+from fairautoml_trainer.audit.card.schema import json_schema
 from fairautoml_trainer.audit.judging import decisions_of
-from fairautoml_trainer.card.features import drivers, proxies
-from fairautoml_trainer.card.groups import breakdowns
-from fairautoml_trainer.card.schema import json_schema
 from fairautoml_trainer.samples import Target
-from programs import ROOT
-from tables import PARITY, judged, loans, prepared
+from tables import judged, loans, prepared
+from testbed.manifests import PARITY
+from testbed.programs import ROOT
 
 
 def figures(rule, plain_rule=None, frame=None, **changes):
-    unseen = prepared(frame, **changes).unseen
+    unseen = prepared(frame, **changes).audit_set
     decisions = [each and np.asarray(each(unseen.frame), dtype=int) for each in (rule, plain_rule)]
     return (
         unseen,
@@ -64,13 +65,13 @@ def test_a_value_that_few_people_have_is_never_named():
     frame.loc[100, ["sex", "region"]] = "secret", "NA"
     constraint = PARITY | {"attributes": ["sex", "region"], "unconstrainedGroups": ["NA"], "maxDifference": 0.3}
     changes = {"data": {"idColumn": "person"}, "fairness": {"reportedAttributes": ["faith"]}}
-    unseen = prepared(frame, constraints=[constraint], **changes).unseen
+    unseen = prepared(frame, constraints=[constraint], **changes).audit_set
     decisions = (unseen.frame.income > 0).to_numpy(dtype=int)
     assert "secret" not in repr([judged(unseen, decisions), *breakdowns(unseen, decisions, None), unseen.features])
 
 
 def test_a_limit_on_one_of_several_labels_says_that_it_leaves_the_favourable_one_free():
-    unseen = prepared(task="MulticlassClassification", data={"positiveLabel": "mid", "favorableLabel": "top"}).unseen
+    unseen = prepared(task="MulticlassClassification", data={"positiveLabel": "mid", "favorableLabel": "top"}).audit_set
     assert "limits the label 'mid', and not the favourable 'top'" in judged(unseen, unseen.sample.y).notes[0]
 
 
@@ -93,26 +94,26 @@ def test_answers_are_matched_to_labels_by_their_meaning(labels, answers):
 @pytest.mark.filterwarnings("ignore:.*epoch")
 def test_a_date_is_the_same_number_after_json(zone, date_format):
     frame = loans().assign(day=pd.Series(pd.date_range("2024-01-01", periods=5, tz=zone).repeat(800)))
-    feature = next(feature for feature in prepared(frame).features if feature.name == "day")
+    feature = next(feature for feature in prepared(frame).audit_set.features if feature.name == "day")
     posted = pd.Series(json.loads(frame.day.to_json(orient="values", date_format=date_format)))
     assert np.array_equal(feature.encode(posted), feature.encode(frame.day))
     assert np.allclose(np.diff(np.unique(feature.encode(posted))), [1] * 4, atol=0.01)
 
 
 def test_only_a_true_stand_in_is_listed_however_many_values_another_feature_has():
-    unseen = prepared(loans(20_000).assign(branch=lambda rows: (rows.index % 400).map("b{}".format))).unseen
+    unseen = prepared(loans(20_000).assign(branch=lambda rows: (rows.index % 400).map("b{}".format))).audit_set
     (proxy,) = proxies(unseen, ["branch", "club", "income", "region"])
     assert (proxy.feature, proxy.attribute, proxy.association) == ("club", "sex", pytest.approx(0.9, abs=0.02))
 
 
 def test_the_drivers_are_the_features_that_the_rule_reads():
-    unseen = prepared().unseen
+    unseen = prepared().audit_set
 
     def shuffled(name, order):
         income = unseen.frame.income.to_numpy()
         return (income[order] if name == "income" else income) > 0
 
-    first, second = drivers(unseen, ["age", "income"], shuffled)
+    first, second = importances(unseen, ["age", "income"], shuffled)
     assert (first.feature, first.change, second.change) == ("income", pytest.approx(0.5, abs=0.05), 0)
 
 

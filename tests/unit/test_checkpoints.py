@@ -45,7 +45,7 @@ def search_until(stop, spec, findings, folder):
 
 def tried(findings):
     """The opening's mitigation of a configuration is another trial than the one that follows its plain fit."""
-    ended = (trial.proposal for trial in findings.history.trials if trial.score)
+    ended = (trial.proposal for trial in findings.history.trials if trial.evaluation)
     return [(str(sorted(each.config.items())), each.mitigated, bool(each.source)) for each in ended]
 
 
@@ -79,8 +79,8 @@ def test_real_trials_and_models_come_back_whole(tmp_path, settings):
     found = search(PROBLEM, job(search={"maxTrials": 2} | settings).spec.search)
     checkpoint.save(found, tmp_path / "first")
     loaded = checkpoint.load(tmp_path / "first", PROBLEM, ())
-    assert [(t.score, t.proposal.training_aims) for t in loaded.history.trials] == [
-        (t.score, t.proposal.training_aims) for t in found.history.trials
+    assert [(t.evaluation, t.proposal.training_bounds) for t in loaded.history.trials] == [
+        (t.evaluation, t.proposal.training_bounds) for t in found.history.trials
     ]
     answers = [each.predictors[each.history.pick()].predict(PROBLEM.validation.rows) for each in (found, loaded)]
     assert (answers[0] == answers[1]).all()
@@ -104,8 +104,8 @@ def test_a_stored_model_reads_no_file_outside_its_folder(tmp_path):
 @given(st.lists(st.tuples(st.booleans(), st.floats(0.1, 0.3), st.floats(-1, 1)), max_size=12))
 def test_the_spend_that_a_running_search_reports_never_falls(trials):
     history, spends = History(CONSTANT_LOSS), []
-    for mitigated, loss, over_aim in trials:
-        near = replace(score(loss, fair=True), fairness=Assessment((0.0,), over_aim, -1))
+    for mitigated, loss, violation in trials:
+        near = replace(score(loss, fair=True), fairness=Assessment((0.0,), violation, -1))
         history.trials.append(Trial(Proposal("XGBoost", {}, mitigated), 1.0, 0.0, near))
         spends.append(history.spend(only_settled=True))
     for earlier, later in pairwise([*spends, history.spend()]):

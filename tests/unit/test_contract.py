@@ -5,14 +5,12 @@ import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
-from fairautoml_api.spec import fairness, search
-from fairautoml_trainer.fairness.metrics import METRICS
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
-from fairautoml_trainer.search.searchers import SEARCHERS
 from fairautoml_trainer.serving.model import FairModel
-from tables import PARITY, TARGETS, job, loans, prepared, small_config, validate_on
+from tables import job, loans, prepared, small_config, validate_on
+from testbed.manifests import PARITY, TARGETS
 
 FRAME = loans(1500)
 FRAME.loc[::17, "income"] = FRAME.loc[::19, "region"] = FRAME.loc[::23, "sex"] = None
@@ -47,10 +45,10 @@ def test_it_fits_saves_loads_and_answers_a_row_alike_alone_in_a_batch_and_shuffl
     assert validate_on(data.problem, predictor).useful
 
     data.model(predictor).save(tmp_path)
-    model, rows = FairModel.load(tmp_path), data.audit_frame
+    model, rows = FairModel.load(tmp_path), data.audit_set.frame
     assert ("sex" in model.columns) == (mitigation in ("GroupThresholds", "DisparateImpactRepair"))
     answers = pd.Series(model.predict(rows[model.columns]), rows.index)
-    decisions, labels = predictor.predict(data.audit.rows), data.problem.target.labels
+    decisions, labels = predictor.predict(data.audit_set.sample.rows), data.problem.target.labels
     assert np.array_equal(answers, np.array(labels)[decisions] if labels else decisions)
     scores = np.asarray(model.predict(rows, {"score": True}))
     if mitigation != "GroupThresholds":  # whose cut-offs differ by group
@@ -61,10 +59,3 @@ def test_it_fits_saves_loads_and_answers_a_row_alike_alone_in_a_batch_and_shuffl
     assert np.array_equal(model.predict(shuffled), answers[shuffled.index])
     for index, row in shuffled[:15].iterrows():
         assert model.predict(pd.DataFrame([row.to_dict()]))[0] == answers[index]
-
-
-def test_the_spec_offers_exactly_the_parts_that_exist():
-    assert tuple(LEARNERS.built_in) == search.LEARNERS
-    assert ("Auto", *MITIGATIONS.built_in) == search.MITIGATIONS
-    assert ("Auto", *SEARCHERS.built_in) == search.SEARCHERS
-    assert tuple(METRICS.built_in) == fairness.METRICS

@@ -7,9 +7,9 @@ import pytest
 from applicants import coarse, only_men_can_be_told, settings
 from fairautoml_api.errors import JobError
 from fairautoml_trainer.data.dataset import understand
-from programs import ROOT
 from savings import csv, prepared_from
 from tables import job
+from testbed.programs import ROOT
 
 FINE, COARSE = only_men_can_be_told(3000), coarse(6000)
 ADULT = pd.read_parquet(ROOT / "examples/data/adult.parquet").drop(columns="fnlwgt").rename(columns={"income": "label"})
@@ -67,7 +67,7 @@ def test_copies_that_cannot_be_told_from_twins_are_refused_unless_an_id_tells():
 @pytest.mark.parametrize("table", [FINE, COARSE], ids=len)
 def test_a_file_that_stands_twice_counts_once(tmp_path, table):
     files = {"a.csv": csv(table[:2000]), "b.csv": csv(table[2000:]), "copy of a.csv": csv(table[:2000][::-1])}
-    assert prepared_from(tmp_path, files, **settings()).copies == 2000
+    assert prepared_from(tmp_path, files, **settings()).facts.copies == 2000
 
 
 @pytest.mark.parametrize("column", ["reference", "row_id"])

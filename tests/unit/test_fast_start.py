@@ -7,7 +7,7 @@ import pytest
 
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.search.budget import Budget
-from fairautoml_trainer.search.executor import Evaluator, Result
+from fairautoml_trainer.search.executor import Evaluator, Measurement
 from fairautoml_trainer.search.history import History, Proposal
 from fairautoml_trainer.search.loop import Findings, fair_automl
 from fairautoml_trainer.search.setup import build_searcher
@@ -42,7 +42,7 @@ class Bench:
         # Plain losses keep falling a little, so that there is always a candidate.
         loss = self.loss(ended, self.count) if ended.mitigated else 0.1 - self.count * 1e-3 * (not self.plain_is_fair)
         found = score(loss, fair=ended.mitigated or self.plain_is_fair)
-        return [(ended, Result(found, Constant(0), rounds=70, multipliers=[np.array(self.count)]))]
+        return [(ended, Measurement(found, Constant(0), rounds=70, multipliers=[np.array(self.count)]))]
 
 
 def search(problem=SMALL, seconds=1000, loss=lambda *_: 0.2, plain_is_fair=False, **settings):

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fairautoml_trainer.folds import Folds
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe, as_booster
+from fairautoml_trainer.learners.folds import Folds
 from fairautoml_trainer.learners.xgboost import XGBoost
-from fairautoml_trainer.mitigation.lagrangian import steer
+from fairautoml_trainer.mitigation.lagrangian import refitting, solve
 from fairautoml_trainer.search.executor import Evaluator
 from fairautoml_trainer.search.history import Proposal
-from fairautoml_trainer.steering import refitting
 from specs import GROUP_LOSS, RATIO
-from tables import PARITY, loans, prepared, small_config, validate_on
+from tables import loans, prepared, small_config, validate_on
+from testbed.manifests import PARITY
 
 FRAME = loans(12_000)
 # Without a feature that tells of the region, its gap would be noise that no model can steer.
@@ -33,17 +33,17 @@ def recipe_for(learner, frame=FRAME, margin="None", **changes):
 
 
 def steered(recipe, start=None):
-    return steer(recipe, Folds.of(recipe.problem), start)
+    return solve(recipe, Folds.of(recipe.problem), start)
 
 
 def check_it_meets_its_aim(recipe):
     step = steered(recipe)
     predictor = step.build()
-    assert validate_on(recipe.problem, recipe.fit_plain()).fairness.over_aim > 0.1
-    assert step.score.fair
-    assert validate_on(recipe.problem, predictor).loss == pytest.approx(step.score.loss, rel=1e-5)
+    assert validate_on(recipe.problem, recipe.fit_plain()).fairness.violation > 0.1
+    assert step.evaluation.fair
+    assert validate_on(recipe.problem, predictor).loss == pytest.approx(step.evaluation.loss, rel=1e-5)
     assert validate_on(recipe.problem, predictor).fair
-    assert not predictor.is_lottery
+    assert not predictor.is_randomized
     assert not predictor.reads_groups
     return step
 
@@ -106,13 +106,15 @@ def test_it_holds_twenty_groups_at_once_where_the_features_give_both_label_and_g
     step = check_it_meets_its_aim(recipe_for(learner, frame, constraints=[PARITY | {"attributes": ["sex", "band"]}]))
     rates = (frame.decision == "grant").groupby([frame.sex, frame.band]).transform("mean")
     assert (
-        step.score.loss < 1.1 * (rates - rates.median()).abs().mean()
+        step.evaluation.loss < 1.1 * (rates - rates.median()).abs().mean()
     )  # one rate for all, by one who knows the groups
 
 
 @pytest.mark.parametrize("learner", ["XGBoost", "LightGBM", "Linear"])
 def test_it_gives_up_no_more_accuracy_than_the_limit_asks(learner):
-    gaps = [steered(recipe_for(learner, data={"split": {"seed": seed}})).score.fairness.values[0] for seed in range(4)]
+    gaps = [
+        steered(recipe_for(learner, data={"split": {"seed": seed}})).evaluation.fairness.values[0] for seed in range(4)
+    ]
     assert 0.08 < np.mean(gaps) <= max(gaps) <= 0.1
 
 
@@ -127,13 +129,13 @@ def test_the_last_trials_multipliers_make_the_first_refit_fair(monkeypatch):
     recipe = recipe_for("Linear")
     multipliers = steered(recipe).multipliers
     monkeypatch.setattr(refitting, "_MOST_FITS_UNTIL_FAIR", 1)
-    assert [steered(recipe, start).score.fair for start in (None, multipliers)] == [False, True]
+    assert [steered(recipe, start).evaluation.fair for start in (None, multipliers)] == [False, True]
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)
 def test_features_that_say_nothing_give_a_useless_model_and_no_error(learner):
     frame = loans().assign(children=np.arange(4000) == 0)[["children", "sex", "decision", "grade", "amount"]]
-    assert not steered(recipe_for(learner, frame)).score.useful
+    assert not steered(recipe_for(learner, frame)).evaluation.useful
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)
@@ -142,13 +144,13 @@ def test_a_plain_booster_stops_by_the_held_out_rows_and_trials_share_the_binned_
     evaluate = Evaluator(recipe.problem, [learner], None, seed=0)
     slow, fast = (evaluate(Proposal(learner, recipe.config | {"learning_rate": rate})) for rate in (0.03, 0.3))
     assert fast.rounds < slow.rounds < 1000
-    assert fast.score == validate_on(recipe.problem, fast.predictor)
-    assert fast.score.fairness.over_limit > 1
+    assert fast.evaluation == validate_on(recipe.problem, fast.predictor)
+    assert fast.evaluation.fairness.over_limit > 1
 
     folds = Folds.of(recipe.problem)
-    steer(recipe, folds)
+    solve(recipe, folds)
     (binned,) = folds.final.matrices.values()
-    steer(replace(recipe, config=recipe.learner.known_good[1]), folds)
+    solve(replace(recipe, config=recipe.learner.known_good[1]), folds)
     assert [id(each) for each in folds.final.matrices.values()] == [id(binned)]
 
 
@@ -158,7 +160,9 @@ def test_native_categories_part_scattered_codes_in_one_split(learner):
     frame = FRAME.assign(region=[f"r{code:02}" for code in codes], decision=np.where(codes % 2, "grant", "refuse"))
     recipe = recipe_for(learner, frame)
     one_tree = recipe.config | {"n_estimators": 1, "colsample_bytree": 1.0, "learning_rate": 1.0}
-    losses = [steered(replace(recipe, config=one_tree | {"native_categories": on})).score.loss for on in (True, False)]
+    losses = [
+        steered(replace(recipe, config=one_tree | {"native_categories": on})).evaluation.loss for on in (True, False)
+    ]
     assert losses[0] == 0 < losses[1]
 
 

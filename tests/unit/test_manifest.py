@@ -8,9 +8,10 @@ from fairautoml_api.resource import FairAutoMLJob, FairAutoMLSchedule, validate
 from fairautoml_api.resource_status import ScheduleStatus, Status
 from fairautoml_api.spec import JobSpec, ScheduleSpec
 from fairautoml_api.status import ConstraintResult, Outcome, Reason
-from programs import ROOT
 from specs import ACCEPTED, RATIO, REFUSED
-from tables import PARITY, job
+from tables import job
+from testbed.manifests import PARITY
+from testbed.programs import ROOT
 
 KINDS = {kind.__name__: kind for kind in (FairAutoMLJob, FairAutoMLSchedule)}
 EXAMPLE = (ROOT / "examples/adult.yaml").read_text()

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from fairautoml_trainer.folds import Folds
 from fairautoml_trainer.learners import LEARNERS
+from fairautoml_trainer.learners.folds import Folds
 from fairautoml_trainer.search.executor import Evaluator
 from fairautoml_trainer.search.history import Proposal
-from tables import PARITY, loans, prepared
+from tables import loans, prepared
+from testbed.manifests import PARITY
 
 ANY_VERDICT = {"minimumVerdict": "Inconclusive"}
 
@@ -17,20 +18,20 @@ def standard_error(rows):
 
 
 def test_the_aim_allows_for_the_noise_of_the_audit_and_of_the_held_out_rows():
-    (aimed_at,) = prepared(loans(20_000)).problem.constraints[0].rooms_aimed_at
+    (aimed_at,) = prepared(loans(20_000)).problem.constraints[0].target_slacks
     assert aimed_at[0, 1] == pytest.approx(0.1 - 1.645 * np.hypot(standard_error(4000), standard_error(16_000)), 0.02)
 
 
 def test_no_margin_aims_at_the_limit_on_the_validation_rows():
     problem = prepared(fairness={"margin": "None"}).problem
-    assert np.all(problem.constraints[0].rooms_aimed_at[0] == 0.1)
+    assert np.all(problem.constraints[0].target_slacks[0] == 0.1)
     assert not problem.cross_validated
 
 
 def test_a_small_group_does_not_tighten_the_aim_between_large_ones():
     frame = loans(20_000)
     frame.loc[:1999, "sex"] = "other"
-    (aimed_at,) = prepared(frame).problem.constraints[0].rooms_aimed_at
+    (aimed_at,) = prepared(frame).problem.constraints[0].target_slacks
     assert aimed_at[0, 1] > aimed_at[0, 2] + 0.015
 
 
@@ -38,7 +39,11 @@ def test_a_limit_below_the_noise_accepts_what_no_gap_would_look_like():
     (constraint,) = prepared(constraints=[PARITY | {"maxDifference": 0.005}], fairness=ANY_VERDICT).problem.constraints
     noise = standard_error(3200)
     over = [constraint.assess([np.array([0.4, 0.4 + gap * noise])])[1:] for gap in (0.6, 1.5, 2.5)]
-    assert [(aim > 0, limit > 0) for aim, limit in over] == [(False, False), (True, False), (True, True)]
+    assert [(target_bound > 0, limit > 0) for target_bound, limit in over] == [
+        (False, False),
+        (True, False),
+        (True, True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +70,7 @@ def test_a_short_budget_is_not_spent_on_folds():
 def test_a_large_table_is_scored_on_only_as_many_validation_rows_as_its_limit_needs(limit, is_cut):
     split = {"split": {"validation": 0.6}}
     data = prepared(loans(200_000), data=split, constraints=[PARITY | {"maxDifference": limit}])
-    assert len(data.problem.validation) == (100_000 if is_cut else len(data.split.validation))
+    assert len(data.problem.validation) == (100_000 if is_cut else data.facts.validation_rows)
 
 
 def test_each_person_is_held_out_once_and_from_a_model_that_has_none_of_their_rows():
@@ -86,6 +91,6 @@ def test_over_many_splits_the_audit_usually_passes_with_little_room_to_spare():
         data = prepared(loans(6000, seed), constraints=[PARITY | {"maxDifference": 0.15}])
         proposal = Proposal("LightGBM", LEARNERS["LightGBM"].known_good[0], True, mitigation="Lagrangian")
         predictor = Evaluator(data.problem, ["LightGBM"], "Lagrangian", seed=0)(proposal).predictor
-        gaps += data.problem.fair(data.audit, predictor.predict(data.audit.rows)).values
+        gaps += data.problem.fair(data.audit_set.sample, predictor.predict(data.audit_set.sample.rows)).values
     assert np.mean(np.array(gaps) <= 0.15) >= 0.85
     assert np.mean(gaps) > 0.15 - 2.5 * standard_error(1200)

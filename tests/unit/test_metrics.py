@@ -11,7 +11,7 @@ from fairautoml_api.spec import ConstraintSpec
 from fairautoml_trainer.fairness.constraint import Constraint
 from fairautoml_trainer.fairness.limits import limit_of
 from fairautoml_trainer.fairness.metrics import METRICS
-from fairautoml_trainer.losses import Loss
+from fairautoml_trainer.losses import LOSSES
 from fairautoml_trainer.samples import Sample, Target
 
 BINARY = Target(["no", "yes"], positive=1, favorable=1)
@@ -57,14 +57,14 @@ def ours(metric, limit, loss, y, decisions, groups):
 def test_a_metric_equals_fairlearns(metric, limit, audit):
     y, decisions, groups = audit
     expected = FAIRLEARNS[metric, limit](y, decisions, sensitive_features=groups)
-    assert ours(metric, limit, Loss("Error", BINARY), *audit) == pytest.approx(expected)
+    assert ours(metric, limit, LOSSES["Error"](BINARY), *audit) == pytest.approx(expected)
 
 
 @given(audits())
 def test_a_ratio_of_selection_rates_is_taken_on_the_favorable_label(audit):
     y, decisions, groups = audit
     expected = fairlearn.demographic_parity_ratio(1 - y, 1 - decisions, sensitive_features=groups)
-    loss = Loss("Error", Target(["no", "yes"], positive=1, favorable=0))
+    loss = LOSSES["Error"](Target(["no", "yes"], positive=1, favorable=0))
     assert ours("DemographicParity", "minRatio", loss, *audit) == pytest.approx(expected)
 
 
@@ -74,7 +74,7 @@ def test_a_multiclass_constraint_covers_the_positive_label_or_else_every_class(m
     y, decisions, groups = audit
     each = [FAIRLEARNS[metric, "maxDifference"](y == c, decisions == c, sensitive_features=groups) for c in range(3)]
     for positive, expected in ((2, each[2]), (None, max(each))):
-        loss = Loss("Error", Target(list("abc"), positive, positive))
+        loss = LOSSES["Error"](Target(list("abc"), positive, positive))
         assert ours(metric, "maxDifference", loss, *audit) == pytest.approx(expected)
 
 
@@ -85,8 +85,8 @@ def test_a_multiclass_constraint_covers_the_positive_label_or_else_every_class(m
 def test_regression_losses_overall_and_in_the_worst_group(name, theirs, audit):
     y, decisions, groups = 1000.5 * audit[0], 999.0 * audit[1], audit[2]
     frame = fairlearn.MetricFrame(metrics=theirs, y_true=y, y_pred=decisions, sensitive_features=groups)
-    assert Loss(name, Target())(Sample(None, y, []), decisions) == pytest.approx(frame.overall)
-    assert ours("BoundedGroupLoss", "maxLoss", Loss(name, Target()), y, decisions, groups) == pytest.approx(
+    assert LOSSES[name](Target())(Sample(None, y, []), decisions) == pytest.approx(frame.overall)
+    assert ours("BoundedGroupLoss", "maxLoss", LOSSES[name](Target()), y, decisions, groups) == pytest.approx(
         frame.group_max()
     )
 
@@ -100,4 +100,4 @@ def test_classification_losses_equal_scikit_learns(audit):
         "BalancedError": sklearn.balanced_accuracy_score(y, decisions),
         "OneMinusF1": sklearn.f1_score(y, decisions, average="binary" if target is BINARY else "macro"),
     }
-    assert {name: 1 - Loss(name, target)(Sample(None, y, []), decisions) for name in scores} == pytest.approx(scores)
+    assert {name: 1 - LOSSES[name](target)(Sample(None, y, []), decisions) for name in scores} == pytest.approx(scores)

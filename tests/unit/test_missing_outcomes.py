@@ -33,7 +33,7 @@ def test_the_limit_holds_among_new_applicants(mitigation):
 
 
 def test_no_loss_and_no_true_positive_rate_reads_a_row_without_an_outcome():
-    unseen = prepared(book(6000), **settings({"metric": "EqualizedOdds"})).unseen
+    unseen = prepared(book(6000), **settings({"metric": "EqualizedOdds"})).audit_set
     decisions = (unseen.frame.x > 0).to_numpy() * 1
     first, second = (judged(unseen, np.where(unseen.sample.has_outcome, decisions, other)) for other in (0, 1))
     assert (first.loss, first.constraints) == (second.loss, second.constraints)

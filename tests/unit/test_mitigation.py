@@ -12,7 +12,8 @@ from fairautoml_trainer.mitigation.group_thresholds import a_quarter_of_each
 from fairautoml_trainer.mitigation.inequalities import Inequalities
 from fairautoml_trainer.serving.by_group import repair
 from specs import GROUP_LOSS, RATIO
-from tables import PARITY, loans, prepared, small_config, validate_on
+from tables import loans, prepared, small_config, validate_on
+from testbed.manifests import PARITY
 
 FRAME = loans(40_000, advantage=1.8)
 FAIRNESS = {"margin": "None", "minimumVerdict": "Inconclusive", "attributesAtPrediction": "Allow"}
@@ -37,9 +38,11 @@ def check_it_meets_its_aim(mitigation, recipe):
         "GroupThresholds": train.take(a_quarter_of_each(2 * train.groups[0] + train.y)),
     }[mitigation]
     predictor = MITIGATIONS[mitigation](recipe)
-    before, after = (problem.fair(rows, model.predict(rows.rows)).over_aim for model in (recipe.fit_plain(), predictor))
+    before, after = (
+        problem.fair(rows, model.predict(rows.rows)).violation for model in (recipe.fit_plain(), predictor)
+    )
     assert before > 0.3
-    assert after <= (0.2 if predictor.is_lottery else 0)  # a lottery meets its aim only on average
+    assert after <= (0.2 if predictor.is_randomized else 0)  # a lottery meets its aim only on average
     assert validate_on(problem, predictor).useful
 
 
@@ -108,7 +111,7 @@ def test_repair_evens_out_a_numeric_proxy_and_keeps_the_order_within_a_group():
 def test_a_model_that_reads_groups_refuses_one_that_it_has_never_seen():
     data = prepared(fairness=FAIRNESS)
     model = data.model(MITIGATIONS["GroupThresholds"](recipe_for(loans())))
-    rows = data.audit_frame
+    rows = data.audit_set.frame
     assert list(model.predict(rows.assign(sex=rows.sex.str.title()))) == list(model.predict(rows))
     with pytest.raises(ValueError, match="never seen"):
         model.predict(rows.assign(sex="woman"))

@@ -60,7 +60,7 @@ def test_its_values_stay_apart_and_mean_the_same_to_the_model(tmp_path, kind, en
     options = {"use_dictionary": False, "column_encoding": {NAME: encoding}, "data_page_version": "2.0"}
     file = parquet(OTHERS.append_column(NAME, column), **options if encoding else {})
     ready = prepared_from(tmp_path, {"t.parquet": file}, **settings())
-    assert [feature.name for feature in ready.features] == [NAME, "x"]
-    assert len(np.unique(ready.audit.x[:, 0])) == 4 - (kind == "bool8")
-    theirs = pq.read_table(tmp_path / "t.parquet").to_pandas().iloc[ready.unseen.raw.index]
-    np.testing.assert_array_equal(encode(ready.features, theirs), ready.audit.x)
+    assert [feature.name for feature in ready.audit_set.features] == [NAME, "x"]
+    assert len(np.unique(ready.audit_set.sample.x[:, 0])) == 4 - (kind == "bool8")
+    theirs = pq.read_table(tmp_path / "t.parquet").to_pandas().iloc[ready.audit_set.raw.index]
+    np.testing.assert_array_equal(encode(ready.audit_set.features, theirs), ready.audit_set.sample.x)

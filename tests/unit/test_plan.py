@@ -5,10 +5,10 @@ import pytest
 from fairautoml_api.pod_link import LiveProgress, PodReport
 from fairautoml_api.resource_status import ClusterReason
 from fairautoml_api.status import Outcome, Reason, Spend, Usage
-from fairautoml_operator.obstacles import WarningEvent
+from fairautoml_operator.controllers.job.obstacles import WarningEvent
 from fairautoml_operator.settings import Settings
-from operators import registered
-from programs import ROOT
+from testbed.operators import registered
+from testbed.programs import ROOT
 from worlds import RUNNING, World, ended
 
 QUEUE = {"kueue.x-k8s.io/queue-name": "nightly"}

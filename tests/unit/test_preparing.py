@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
-from fairautoml_trainer.prepare import prepare
 from fairautoml_trainer.serving.schema import encode
-from tables import PARITY, job, loans, prepared
+from tables import job, loans, prepare, prepared, sizes_of
+from testbed.manifests import PARITY
 
 LOANS = loans()
 ROW = np.arange(len(LOANS))
@@ -70,9 +70,9 @@ def test_a_limit_below_the_noise_is_refused_and_each_way_out_works():
     advice = r"Bring about ([\d,]+) rows.* allows ([\d.]+) or looser, such a model would be Passed (\d+)% of"
     rows, looser, chance = re.search(advice, error.message).groups()
     assert 0.04 < float(looser) < 0.05  # the gap's standard error is 0.035, and 80% of audits are within 1.28 of those
-    (measured,) = prepared(constraints=[PARITY | {"maxDifference": float(looser)}]).measurability
+    (measured,) = prepared(constraints=[PARITY | {"maxDifference": float(looser)}]).power
     assert measured.chance == pytest.approx(int(chance) / 100, abs=0.01)
-    assert prepared(loans(int(rows.replace(",", ""))), constraints=tight).measurability[0].chance > 0.75
+    assert prepared(loans(int(rows.replace(",", ""))), constraints=tight).power[0].chance > 0.75
 
 
 def test_confirming_takes_more_rows_than_passing():
@@ -84,11 +84,11 @@ def test_confirming_takes_more_rows_than_passing():
 def test_nothing_that_the_search_gets_depends_on_what_the_audit_rows_hold():
     frame = LOANS.assign(person=ROW)
     before = prepared(frame, data={"idColumn": "person"})
-    frame.loc[before.audit_frame.index, ["decision", "income", "region"]] = "grant", 99.0, "seen only in audit"
+    frame.loc[before.audit_set.frame.index, ["decision", "income", "region"]] = "grant", 99.0, "seen only in audit"
     after = prepared(frame, data={"idColumn": "person"})
-    assert after.features == before.features
-    assert after.problem.constraints[0].aim == before.problem.constraints[0].aim
-    assert np.array_equal(after.problem.constraints[0].rooms_aimed_at, before.problem.constraints[0].rooms_aimed_at)
+    assert after.audit_set.features == before.audit_set.features
+    assert after.problem.constraints[0].target_bound == before.problem.constraints[0].target_bound
+    assert np.array_equal(after.problem.constraints[0].target_slacks, before.problem.constraints[0].target_slacks)
     for rows in ("train", "validation"):
         assert np.array_equal(getattr(after.problem, rows).x, getattr(before.problem, rows).x)
 
@@ -96,21 +96,23 @@ def test_nothing_that_the_search_gets_depends_on_what_the_audit_rows_hold():
 def test_the_model_reads_no_attribute_id_or_excluded_column_and_stores_no_rare_value():
     frame = LOANS.assign(person=ROW, region=LOANS.region.mask(ROW < 9, "Rockall"))
     bins = {"groups": [{"attribute": "age", "bins": [45]}]}
-    features = prepared(frame, constraints=[PARITY, *BY_AGE], fairness=bins, data={"idColumn": "person"}).features
+    features = prepared(
+        frame, constraints=[PARITY, *BY_AGE], fairness=bins, data={"idColumn": "person"}
+    ).audit_set.features
     assert [feature.name for feature in features] == ["children", "club", "income", "region"]
     assert features[-1].categories == ["NA", "north", "south"]
 
 
 @pytest.mark.parametrize("odd_one", ["V57", "5+", "007", "25-34"])
 def test_codes_among_numbers_are_categories(odd_one):
-    features = prepared(LOANS.assign(children=LOANS.children.astype(str).mask(ROW < 99, odd_one))).features
+    features = prepared(LOANS.assign(children=LOANS.children.astype(str).mask(ROW < 99, odd_one))).audit_set.features
     assert odd_one in next(feature for feature in features if feature.name == "children").categories
 
 
 def test_blank_targets_count_unless_the_row_has_no_group_either_and_blank_attributes_get_a_line():
     result = prepared(LOANS.assign(decision=LOANS.decision.mask(ROW < 7), sex=LOANS.sex.mask(ROW % 10 == 0)))
     (constraint,) = result.problem.constraints
-    assert (result.blank_targets, sum(map(len, result.split.sets))) == (6, len(LOANS) - 1)
+    assert (result.facts.blank_targets, sum(sizes_of(result))) == (6, len(LOANS) - 1)
     assert (constraint.groups, constraint.constrained) == (["female", "male", "(blank)"], 2)
 
 
@@ -149,7 +151,7 @@ def test_labels_of_mixed_types_become_text():
 
 def test_a_model_undoes_what_pandas_does_to_codes_and_to_na():
     frame = LOANS.assign(club=LOANS.club.map({"rowing": "02134", "netball": "02139"}))
-    reread, features = pd.read_csv(io.StringIO(frame.to_csv())), prepared(frame).features
+    reread, features = pd.read_csv(io.StringIO(frame.to_csv())), prepared(frame).audit_set.features
     assert (reread.club.dtype, reread.region.isna().any()) == ("int64", True)
     assert np.array_equal(encode(features, reread), encode(features, frame))
 

@@ -9,10 +9,10 @@ from fairautoml_trainer import capacity
 from fairautoml_trainer.data.sources import delimited, read_table
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.learners.xgboost import XGBoost
-from fairautoml_trainer.prepare import prepare
 from fairautoml_trainer.serving.schema import encode
 from savings import BODY, CSV, FORMS, FORMS_WITH_SETTINGS, HEADER, TABLE, csv, parquet, prepared_from
-from tables import PARITY, job
+from tables import job, prepare, sizes_of
+from testbed.manifests import PARITY
 
 ROW = np.arange(len(TABLE))
 EARLY_IN_THE_MONTH = TABLE.assign(opened=TABLE.opened.map(lambda day: day.replace(day=1 + day.day % 12)))
@@ -23,9 +23,9 @@ THOUSANDS = TABLE.drop(columns=["income", "balance"]).assign(amount=(TABLE.amoun
 def essence(prepared):
     """The fingerprint, the split and the model of one configuration."""
     model = Recipe(XGBoost(), {"n_estimators": 3, "max_leaves": 8}, prepared.problem, 0).fit_plain()
-    sets = prepared.problem.train, prepared.problem.validation, prepared.audit
+    sets = prepared.problem.train, prepared.problem.validation, prepared.audit_set.sample
     rows = [np.nan_to_num(np.column_stack([each.x, each.y, *each.groups])).tobytes() for each in sets]
-    return prepared.fingerprint, prepared.split.scheme, hash(tuple(rows)), hash(model.scorer.model)
+    return prepared.facts.fingerprint, prepared.facts.split_scheme, hash(tuple(rows)), hash(model.scorer.model)
 
 
 @pytest.fixture(scope="module")
@@ -89,13 +89,13 @@ def test_a_faulty_or_ambiguous_table_is_refused_with_file_and_cause_and_without_
 @pytest.mark.parametrize(("decimal", "typical"), [(".", 50), (",", 50_000)])
 def test_the_spec_settles_what_a_point_means(tmp_path, decimal, typical):
     data = {"exclude": ["grade"], "csv": {"decimal": decimal}}
-    amounts = prepared_from(tmp_path, {"a.csv": csv(THOUSANDS, sep=";")}, data=data).audit_frame.amount
+    amounts = prepared_from(tmp_path, {"a.csv": csv(THOUSANDS, sep=";")}, data=data).audit_set.frame.amount
     assert 0.5 < amounts.median() / typical < 2
 
 
 def test_a_line_break_in_a_field_is_text(tmp_path):
     frame = TABLE.assign(club=TABLE.club + "\nclub, the")
-    assert sum(map(len, prepared_from(tmp_path, {"a.csv": csv(frame)}).split.sets)) == len(TABLE)
+    assert sum(sizes_of(prepared_from(tmp_path, {"a.csv": csv(frame)}))) == len(TABLE)
 
 
 def test_years_of_two_digits_from_both_centuries_are_refused(tmp_path):
@@ -107,7 +107,7 @@ def test_years_of_two_digits_from_both_centuries_are_refused(tmp_path):
 @pytest.mark.parametrize("form", ["thousands points", "dates as %d/%m/%Y", "dates without separators"])
 def test_a_model_reads_the_notation_of_its_own_table(tmp_path, form):
     files, settings = FORMS_WITH_SETTINGS.get(form) or (FORMS[form], {})
-    features = prepared_from(tmp_path, files, data={"csv": settings, "exclude": ["grade"]}).features
+    features = prepared_from(tmp_path, files, data={"csv": settings, "exclude": ["grade"]}).audit_set.features
     rows = pd.read_csv(tmp_path / "t.csv", sep=";" if "thousands" in form else ",", dtype={"amount": str})
     assert np.array_equal(encode(features, rows), encode(features, TABLE), equal_nan=True)
 
@@ -121,7 +121,7 @@ def test_a_last_row_of_totals_is_refused(tmp_path):
 
 def test_one_column_settles_the_order_of_day_and_month_for_another(tmp_path):
     both = EARLY_IN_THE_MONTH.assign(closed=TABLE.opened)
-    rows = prepared_from(tmp_path, {"a.csv": csv(both, date_format="%m/%d/%Y")}).audit_frame
+    rows = prepared_from(tmp_path, {"a.csv": csv(both, date_format="%m/%d/%Y")}).audit_set.frame
     assert (rows.opened == both.opened[rows.index]).all()
 
 
@@ -143,7 +143,7 @@ def test_an_excluded_column_may_be_nested_ambiguous_or_missing_from_a_part(tmp_p
         tags=[["a"]] * len(TABLE), opened=EARLY_IN_THE_MONTH.opened.dt.strftime("%d/%m/%Y")
     )
     files = {"a.parquet": parquet(first[:600]), "b.csv": csv(first[600:].drop(columns="tags"))}
-    features = prepared_from(tmp_path, files, data={"exclude": ["tags", "opened"]}).features
+    features = prepared_from(tmp_path, files, data={"exclude": ["tags", "opened"]}).audit_set.features
     assert not {"tags", "opened"} & {feature.name for feature in features}
 
 
@@ -163,12 +163,14 @@ def test_the_target_and_a_blank_can_come_from_partition_folders(tmp_path):
     by_folder = frame.groupby(["decision", "club"])
     files = {f"decision={a}/club={b}/0.csv": csv(rows.drop(columns=["decision", "club"])) for (a, b), rows in by_folder}
     flat = {"t.csv": csv(TABLE.assign(club=TABLE.club.mask(ROW < 99)))}
-    assert prepared_from(tmp_path / "a", files).fingerprint == prepared_from(tmp_path / "b", flat).fingerprint
+    assert (
+        prepared_from(tmp_path / "a", files).facts.fingerprint == prepared_from(tmp_path / "b", flat).facts.fingerprint
+    )
 
 
 def test_a_column_that_numbers_the_rows_of_each_part_is_no_feature(tmp_path):
     files = {f"{start}.csv": csv(TABLE[start : start + 40].assign(line=range(40))) for start in range(0, 1200, 40)}
-    assert "numbers the rows: 'line'" in " ".join(prepared_from(tmp_path, files).notes)
+    assert "numbers the rows: 'line'" in " ".join(prepared_from(tmp_path, files).audit_set.notes)
 
 
 def test_an_endpoint_that_boto3_cannot_use_is_a_bad_spec(tmp_path):

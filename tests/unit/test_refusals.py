@@ -10,8 +10,8 @@ from applicants import any_of, labelled, people, settings
 from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_trainer.audit.gate import shortcoming
-from fairautoml_trainer.prepare import prepare
-from tables import job, judged, manifest, prepared
+from tables import job, judged, prepare, prepared
+from testbed.manifests import manifest
 
 
 def pasted(document, fields):
@@ -36,12 +36,12 @@ def test_all_refusals_come_at_once_with_fields_that_settle_them():
     assert "minimumVerdict" not in message
 
     chosen = YAML(typ="safe").load(re.sub('"<(.*?) or .*?>"', r'"\1"', fields))
-    assert prepare(table, validate(FairAutoMLJob, pasted(document, chosen)).spec).measurability[0].chance > 0.7
+    assert prepare(table, validate(FairAutoMLJob, pasted(document, chosen)).spec).power[0].chance > 0.7
 
 
 @pytest.mark.parametrize(("men_more", "verdict"), [(0.5, "Failed"), (0.14, "Inconclusive")])
 def test_a_refused_model_is_not_told_to_loosen_the_limit_or_the_gate(men_more, verdict):
-    unseen = prepared().unseen
+    unseen = prepared().audit_set
     is_man, turn = unseen.sample.groups[0] == 1, np.arange(len(unseen.sample)) % 100 / 100
     audit = judged(unseen, (turn < 0.3 + men_more * is_man) * 1).model_copy(update={"loss": 0.1})
     _, message = shortcoming(audit, job().spec.fairness)

@@ -5,9 +5,10 @@ import pytest
 
 from fairautoml_api.cron import Cron
 from fairautoml_api.errors import JobError
-from fairautoml_api.status import Holder, Reason
-from fairautoml_operator.schedule import plan_schedule
-from tables import schedule
+from fairautoml_api.status import Incumbent, Reason
+from fairautoml_operator.controllers.schedule import plan_schedule
+from fairautoml_operator.runtime.plans import Snapshot
+from testbed.manifests import schedule
 from timetables import HOUR, Timetable
 from worlds import SETTINGS
 
@@ -95,7 +96,7 @@ def test_a_failed_run_stalls_the_schedule_until_the_next_succeeds_or_the_templat
 
 def test_a_job_that_waits_out_an_outage_is_kept_until_the_next_run_takes_its_place_and_hides_no_holder():
     table = Timetable(concurrencyPolicy="Forbid", failedJobsHistoryLimit=0)
-    holders = [Holder(alias="champion", version="1", passes=False)]
+    holders = [Incumbent(alias="champion", version="1", passes=False)]
     table.wait(HOUR).finish(Reason.REGISTERED, holders=holders, run_id="run")
     table.wait(HOUR).finish(Reason.REGISTRY_UNAVAILABLE)
     assert (table.hours, table.status.last_run.outcome.holders) == ([1, 2], holders)
@@ -119,9 +120,12 @@ def test_a_job_that_cannot_start_shows_on_its_schedule_and_goes_once_a_later_one
 def test_a_refused_job_shows_without_flapping_and_is_not_skipped():
     table = Timetable()
     now = table.now + HOUR
-    refused = plan_schedule(table.resource, [], now, SETTINGS, "exceeded quota: count").status
+    refused = plan_schedule(table.resource, Snapshot(refusal="exceeded quota: count"), now, SETTINGS).status
     table.resource["status"] = refused.to_json_dict()
-    assert (refused.reason, plan_schedule(table.resource, [], now, SETTINGS).status) == ("QuotaExceeded", refused)
+    assert (refused.reason, plan_schedule(table.resource, Snapshot(), now, SETTINGS).status) == (
+        "QuotaExceeded",
+        refused,
+    )
     assert (table.wait(HOUR).hours, table.status.reason) == ([1], "Scheduled")
 
 

@@ -41,12 +41,16 @@ def test_every_strategy_uses_its_whole_budget_and_no_more_with_every_searcher(st
 
 def test_a_trial_that_would_overrun_is_stopped_and_wasted():
     history = search(strategy="Always", seconds=25).history
-    assert [(round(trial.cost), bool(trial.score)) for trial in history.trials] == [(10, True), (10, True), (5, False)]
+    assert [(round(trial.cost), bool(trial.evaluation)) for trial in history.trials] == [
+        (10, True),
+        (10, True),
+        (5, False),
+    ]
     assert history.spend().wasted_mitigation_seconds >= 5
 
 
 def test_max_trials_ends_the_search_after_its_last_trial():
-    assert [bool(trial.score) for trial in search(Surface(workers=2), maxTrials=5).history.trials] == [True] * 5
+    assert [bool(trial.evaluation) for trial in search(Surface(workers=2), maxTrials=5).history.trials] == [True] * 5
 
 
 def test_post_hoc_searches_for_half_the_budget_and_then_mitigates_the_best_first():

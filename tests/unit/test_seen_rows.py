@@ -18,8 +18,7 @@ def trial(first, second, folder, before=(), **data):
     """Whether the second table can judge a model of the first. A row's index label says who it truly is."""
     then, now = (job(**settings(**data | dict(each))).spec for each in (before, ()))
     old, new = understand(first, then), understand(second, now)
-    SeenRows.of(old, then).save(folder)
-    seen = SeenRows.load(folder, old.split.scheme, now)
+    seen = SeenRows.from_bytes(SeenRows.of(old, then).to_bytes(), old.split.scheme, now)
     is_new = seen.never_seen(new, now)
     assert not new.rows.frame.index[is_new].isin(old.rows.frame.index.delete(old.split.audit)).any()
     return seen.is_enough(is_new[new.split.audit].sum(), len(new.split.audit))

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from fairautoml_api.errors import JobError
+from fairautoml_trainer.data.dataset import understand
 from fairautoml_trainer.data.split import goes_on_from
 from savings import csv, parquet, prepared_from
-from tables import loans, prepared
+from tables import job, loans, prepared, sizes_of
 
 ROW = np.arange(4000)
 DATED = loans().assign(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(ROW // 40, "D"))
@@ -16,10 +17,10 @@ BY_TIME = {"timeColumn": "day"}
 
 def test_the_latest_rows_are_the_audit_and_the_time_is_no_feature():
     result = prepared(DATED.sample(frac=1, random_state=0), data=BY_TIME)
-    assert sorted(result.audit_frame.index) == list(range(3200, 4000))
-    assert len(result.split.validation) == pytest.approx(800, abs=70)
-    assert "day" not in [feature.name for feature in result.features]
-    assert result.notes[-1] == "The audit rows are the 20% with 'day' from 2024-03-21 on."
+    assert sorted(result.audit_set.frame.index) == list(range(3200, 4000))
+    assert result.facts.validation_rows == pytest.approx(800, abs=70)
+    assert "day" not in [feature.name for feature in result.audit_set.features]
+    assert result.audit_set.notes[-1] == "The audit rows are the 20% with 'day' from 2024-03-21 on."
 
 
 def test_a_time_column_of_digits_with_the_year_last_needs_its_format(tmp_path):
@@ -27,25 +28,25 @@ def test_a_time_column_of_digits_with_the_year_last_needs_its_format(tmp_path):
     with pytest.raises(JobError, match="year last"):
         prepared_from(tmp_path, files, data=BY_TIME)
     result = prepared_from(tmp_path, files, data=BY_TIME | {"csv": {"dateFormat": "%m%d%Y"}})
-    assert sorted(result.audit_frame.index) == list(range(3200, 4000))
+    assert sorted(result.audit_set.frame.index) == list(range(3200, 4000))
 
 
 def test_rows_whose_id_is_null_are_not_one_person():
-    people = prepared(DATED.assign(person=np.where(ROW < 900, "NULL", ROW)), data={"idColumn": "person"}).split.people
-    assert len(set(people)) == 4000
+    frame = DATED.assign(person=np.where(ROW < 900, "NULL", ROW))
+    assert len(set(understand(frame, job(data={"idColumn": "person"}).spec).split.people)) == 4000
 
 
 def test_rows_of_one_time_stay_together_and_people_on_both_sides_are_counted():
     frame = DATED.assign(day=2020 + ROW // 1000, person=ROW % 1500)
     result = prepared(frame, data=BY_TIME | {"idColumn": "person"})
-    assert (set(result.audit_frame.day), len(result.audit)) == ({2023}, 1000)
-    assert "1,000 people in the audit also have other rows" in result.notes[-1]
+    assert (set(result.audit_set.frame.day), len(result.audit_set.sample)) == ({2023}, 1000)
+    assert "1,000 people in the audit also have other rows" in result.audit_set.notes[-1]
 
 
 def test_this_weeks_split_goes_on_from_last_weeks_but_not_the_other_way_round():
-    earlier, later = (prepared(DATED[:rows], data=BY_TIME).split.scheme for rows in (3000, 4000))
+    earlier, later = (prepared(DATED[:rows], data=BY_TIME).facts.split_scheme for rows in (3000, 4000))
     assert (goes_on_from(earlier, later), goes_on_from(later, earlier)) == (True, False)
-    assert not goes_on_from(prepared(DATED).split.scheme, later)
+    assert not goes_on_from(prepared(DATED).facts.split_scheme, later)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +81,9 @@ APART = {"validationUri": "valid.parquet", "auditUri": "test.csv"}
 )
 def test_separate_files_are_their_sets_and_the_rest_is_drawn(tmp_path, given, sizes):
     result = prepared_from(tmp_path, FILES, "train.csv", {field: APART[field] for field in given})
-    assert list(map(len, result.split.sets)) == pytest.approx(sizes, abs=50)
+    assert sizes_of(result) == pytest.approx(sizes, abs=50)
     if "auditUri" in given:
-        assert sorted(result.audit_frame.income) == sorted(loans(900, 2).income)
+        assert sorted(result.audit_set.frame.income) == sorted(loans(900, 2).income)
     if "validationUri" in given:
         assert not result.problem.cross_validated
 
@@ -90,8 +91,8 @@ def test_separate_files_are_their_sets_and_the_rest_is_drawn(tmp_path, given, si
 def test_swapping_the_files_is_another_table_and_another_audit(tmp_path):
     swapped = dict(zip(APART, reversed(APART.values()), strict=True))
     first, second = (prepared_from(tmp_path, FILES, "train.csv", data) for data in (APART, swapped))
-    assert first.fingerprint != second.fingerprint
-    assert not goes_on_from(first.split.scheme, second.split.scheme)
+    assert first.facts.fingerprint != second.facts.fingerprint
+    assert not goes_on_from(first.facts.split_scheme, second.facts.split_scheme)
 
 
 @pytest.mark.parametrize(
@@ -127,4 +128,4 @@ def test_audit_rows_among_the_training_rows_are_found_in_disguise(tmp_path, file
 def test_rows_of_a_narrow_table_that_are_alike_by_chance_are_no_overlap(tmp_path, data):
     frame = loans(6000).assign(income=lambda rows: rows.income.round(1)).drop(columns="age")
     files = {f"a/{start}.csv": csv(frame[start : start + 500]) for start in range(0, 5000, 500)}
-    assert prepared_from(tmp_path, files | {"b/t.csv": csv(frame[5000:])}, "a", data).split.duplicate_share > 0.5
+    assert prepared_from(tmp_path, files | {"b/t.csv": csv(frame[5000:])}, "a", data).facts.duplicate_share > 0.5

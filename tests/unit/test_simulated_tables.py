@@ -13,9 +13,9 @@ from applicants import gap, lenders_book, only_men_can_be_told, settings
 from fairautoml_api.errors import JobError
 from fairautoml_trainer.audit.judging import Observations, judge
 from fairautoml_trainer.data.dataset import understand
+from fairautoml_trainer.data.encoding import encode_table
 from fairautoml_trainer.data.seen import SeenRows
 from fairautoml_trainer.fairness.limits import MaxDifference
-from fairautoml_trainer.prepare import code_table
 from tables import job
 
 DRAWS, ROWS = 100, 2500
@@ -48,7 +48,7 @@ def verdicts(metric, copies, grows, seed):
     tree = DecisionTreeClassifier(random_state=0).fit(train[features], train.label.astype(int))
     limit = MaxDifference(gap(tree.predict(POPULATIONS[metric][features]), POPULATIONS[metric]) - 1e-6)
 
-    coded = code_table(last, spec, None)
+    coded = encode_table(last, spec, None)
     policy = replace(coded.policy, constraints=[replace(coded.policy.constraints[0], limit=limit)])
     decisions, audit = tree.predict(last.rows.frame[features]), last.split.audit
 

@@ -9,7 +9,6 @@ import pytest
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Reason
-from fairautoml_trainer.audit import data_facts
 from fairautoml_trainer.audit.evidence import Evidence
 from fairautoml_trainer.audit.gate import outcome_of
 from fairautoml_trainer.learners import LEARNERS
@@ -17,7 +16,8 @@ from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.serving.categories import Category
 from fairautoml_trainer.serving.schema import Date, Number
 from savings import TABLE, csv, parquet, prepared_from
-from tables import PARITY, judged, loans, prepared, small_config
+from tables import judged, loans, prepared, small_config
+from testbed.manifests import PARITY
 
 LOANS = loans()
 ROW = np.arange(len(LOANS))
@@ -32,7 +32,7 @@ def model_of(result, learner="XGBoost"):
 
 
 def audit_of(result):
-    return judged(result.unseen, model_of(result).predictor.predict(result.audit.rows))
+    return judged(result.audit_set, model_of(result).predictor.predict(result.audit_set.sample.rows))
 
 
 @each_format
@@ -51,7 +51,7 @@ def test_predictions_come_back_in_the_tables_own_labels(tmp_path, save, labels, 
 def test_blank_targets_are_counted(tmp_path, save):
     labels = (GRANTED * 1).astype("Int64").mask(ROW < 7)
     text = save(LOANS.assign(decision=labels), **({"na_rep": "NA"} if save is csv else {}))
-    assert prepared_from(tmp_path, {"t": text}, data={"positiveLabel": None}).blank_targets == 7
+    assert prepared_from(tmp_path, {"t": text}, data={"positiveLabel": None}).facts.blank_targets == 7
 
 
 @each_format
@@ -60,7 +60,7 @@ def test_na_and_none_stay_values_as_groups_and_as_categories(tmp_path, save, nam
     frame = LOANS.assign(sex=np.array(names)[ROW % 2], club=np.array(["None", "NA"])[ROW % 3 % 2])
     result = prepared_from(tmp_path, {"t": save(frame)})
     assert result.problem.constraints[0].groups == sorted(names)
-    assert next(feature for feature in result.features if feature.name == "club").categories == ["NA", "None"]
+    assert next(feature for feature in result.audit_set.features if feature.name == "club").categories == ["NA", "None"]
 
 
 def test_an_exempt_group_without_positives_or_with_three_rows_never_shows_as_no_gap():
@@ -101,14 +101,14 @@ def test_two_attributes_with_an_empty_combination_give_the_figures_of_one_joined
 def test_odd_columns_are_understood_and_predicted_from_as_pandas_reads_them(tmp_path, save, learner):
     frame = TABLE.assign(ratio=np.where(TABLE.index % 9, TABLE.income, -np.inf), blank=None, same="x", huge=1e300)
     result = prepared_from(tmp_path, {"t": save(frame)})
-    kinds = {feature.name: type(feature) for feature in result.features}
+    kinds = {feature.name: type(feature) for feature in result.audit_set.features}
     assert [kinds[name] for name in ("opened", "balance", "owner", "ratio", "zip")] == [
         Date,
         *[Number] * 3,
         Category,
     ]
     assert not {"blank", "same", "huge"} & kinds.keys()
-    model, rows = model_of(result, learner), frame.loc[result.audit_frame.index]
+    model, rows = model_of(result, learner), frame.loc[result.audit_set.frame.index]
     as_json = pd.DataFrame(
         json.loads(rows.assign(opened=rows.opened.astype("datetime64[ms]").astype("int64")).to_json())
     )
@@ -118,7 +118,7 @@ def test_odd_columns_are_understood_and_predicted_from_as_pandas_reads_them(tmp_
         as_json,
         rows.rename(columns=str.upper),
     ):
-        assert list(model.predict(given)) == list(model.predict(result.audit_frame))
+        assert list(model.predict(given)) == list(model.predict(result.audit_set.frame))
     with pytest.raises(ValueError, match="'opened' held dates"):
         model.predict(rows.assign(opened="01/02/2024"))
 
@@ -127,13 +127,15 @@ def test_odd_columns_are_understood_and_predicted_from_as_pandas_reads_them(tmp_
 def test_a_category_of_100_000_values_keeps_its_common_ones(learner):
     frame = loans(130_000).assign(shop=[f"shop {row if row < 100_000 else row % 7}" for row in range(130_000)])
     result = prepared(frame)
-    assert len(next(feature for feature in result.features if feature.name == "shop").categories) == 7
+    assert len(next(feature for feature in result.audit_set.features if feature.name == "shop").categories) == 7
     assert (model_of(result, learner).predict(frame[:999]) == frame.decision[:999]).mean() > 0.75
 
 
 def test_codes_that_look_like_numbers_or_dates_can_be_declared(tmp_path):
     frame = LOANS.assign(release=np.array(["01.02.10", "01.02.11"])[ROW % 2])
-    features = prepared_from(tmp_path, {"t": csv(frame)}, data={"categorical": ["children", "release"]}).features
+    features = prepared_from(
+        tmp_path, {"t": csv(frame)}, data={"categorical": ["children", "release"]}
+    ).audit_set.features
     assert {"children", "release"} <= {feature.name for feature in features if isinstance(feature, Category)}
 
 
@@ -144,8 +146,11 @@ def test_codes_that_look_like_numbers_or_dates_can_be_declared(tmp_path):
 )
 def test_a_row_number_is_named_and_changes_neither_features_nor_split(numbers):
     plain, numbered = prepared(LOANS), prepared(LOANS.assign(n=numbers))
-    assert "numbers the rows: 'n'" in " ".join(numbered.notes)
-    assert (numbered.features, list(numbered.split.audit)) == (plain.features, list(plain.split.audit))
+    assert "numbers the rows: 'n'" in " ".join(numbered.audit_set.notes)
+    assert (numbered.audit_set.features, list(numbered.audit_set.frame.index)) == (
+        plain.audit_set.features,
+        list(plain.audit_set.frame.index),
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,12 +158,12 @@ def test_a_row_number_is_named_and_changes_neither_features_nor_split(numbers):
     [("n", np.where(ROW == 9, 8, ROW)), ("n", np.where(ROW == 9, np.nan, ROW)), ("Unnamed: 0", ROW % 700)],
 )
 def test_a_row_number_with_a_flaw_is_still_no_feature(name, numbers):
-    assert prepared(LOANS.assign(**{name: numbers})).features == prepared(LOANS).features
+    assert prepared(LOANS.assign(**{name: numbers})).audit_set.features == prepared(LOANS).audit_set.features
 
 
 def test_a_column_that_is_left_out_or_a_group_that_may_be_a_blank_is_named():
     notes = " ".join(
-        prepared(LOANS.assign(code=[f"x{row}" for row in ROW], sex=LOANS.sex.mask(ROW < 900, "NULL"))).notes
+        prepared(LOANS.assign(code=[f"x{row}" for row in ROW], sex=LOANS.sex.mask(ROW < 900, "NULL"))).audit_set.notes
     )
     assert "only rare ones: 'code'" in notes
     assert "'NULL' is a value of 'sex'" in notes
@@ -166,7 +171,7 @@ def test_a_column_that_is_left_out_or_a_group_that_may_be_a_blank_is_named():
 
 def test_an_amount_that_happens_never_to_repeat_stays_a_feature_unless_it_is_called_an_id():
     cents = np.random.default_rng(0).choice(10**9, len(LOANS), replace=False)
-    names = {feature.name for feature in prepared(LOANS.assign(paid=cents, visit_id=cents)).features}
+    names = {feature.name for feature in prepared(LOANS.assign(paid=cents, visit_id=cents)).audit_set.features}
     assert names & {"paid", "visit_id"} == {"paid"}
 
 
@@ -191,8 +196,8 @@ def test_an_amount_that_happens_never_to_repeat_stays_a_feature_unless_it_is_cal
 def test_a_column_that_gives_the_target_or_an_attribute_away_is_named(task, column, words):
     cap = [{"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 0.5}]
     honest = LOANS.drop(columns="club")
-    assert prepared(honest, task=task, constraints=cap).notes == []
-    (note,) = prepared(honest.assign(leak=column), task=task, constraints=cap).notes
+    assert prepared(honest, task=task, constraints=cap).audit_set.notes == []
+    (note,) = prepared(honest.assign(leak=column), task=task, constraints=cap).audit_set.notes
     assert note.startswith(f"'leak' can give {words} away")
 
 
@@ -208,8 +213,8 @@ def test_no_nan_or_infinity_reaches_a_status(scale, answers):
         prepared(LOANS.assign(amount=amount), task="Regression", constraints=cap),
         prepared(constraints=ratios, fairness={"minimumVerdict": "Inconclusive"}),
     ):
-        audit = judged(result.unseen, result.audit.y * (answers == "perfect"))
-        outcome = outcome_of(Evidence(data=data_facts(result), loss_name="MSE", audit=audit), Reason.AUDIT_FAILED, "")
+        audit = judged(result.audit_set, result.audit_set.sample.y * (answers == "perfect"))
+        outcome = outcome_of(Evidence(data=result.facts, loss_name="MSE", audit=audit), Reason.AUDIT_FAILED, "")
         assert json.loads(json.dumps([outcome.model_dump(), audit.model_dump()], allow_nan=False))[0]["constraints"]
 
 

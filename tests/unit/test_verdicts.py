@@ -8,7 +8,8 @@ from fairautoml_trainer.audit.groups import caveats, group_results
 from fairautoml_trainer.fairness.estimates import Estimates, estimate
 from fairautoml_trainer.fairness.limits import MaxDifference, MaxLoss, MinRatio
 from fairautoml_trainer.samples import Sample
-from tables import PARITY, job, loans, prepared
+from tables import job, loans, prepared
+from testbed.manifests import PARITY
 
 
 def verdict(limit, estimates):
@@ -101,7 +102,7 @@ def test_one_persons_many_rows_are_worth_one_row():
 
 def test_a_limit_that_cannot_bind_is_pointed_out_with_the_ratio():
     data = prepared()
-    sample, (constraint,) = data.audit, data.problem.constraints
+    sample, (constraint,) = data.audit_set.sample, data.problem.constraints
     decisions = (np.arange(len(sample)) % 25 == 0) & (sample.groups[0] == 1)
     (note,) = caveats(constraint, sample, decisions)
     assert "cannot bind" in note
@@ -114,6 +115,8 @@ def test_the_rate_of_a_tiny_group_is_hidden():
     frame = loans()
     frame.loc[:19, "sex"] = "other"
     data = prepared(frame, constraints=[PARITY | {"unconstrainedGroups": ["other"]}])
-    results = list(group_results(data.problem.constraints[0], data.audit, data.audit.y))
+    results = list(group_results(data.problem.constraints[0], data.audit_set.sample, data.audit_set.sample.y))
     assert [(r.group, r.value is None) for r in results] == [("female", False), ("male", False), ("other", True)]
-    assert "does not cover 'other'" in next(caveats(data.problem.constraints[0], data.audit, data.audit.y))
+    assert "does not cover 'other'" in next(
+        caveats(data.problem.constraints[0], data.audit_set.sample, data.audit_set.sample.y)
+    )

@@ -8,13 +8,13 @@ from fairlearn.metrics import demographic_parity_difference
 from sklearn import metrics
 
 from fairautoml_api.errors import JobError
-from fairautoml_trainer.card.groups import breakdowns
+from fairautoml_trainer.audit.card.groups import breakdowns
 from fairautoml_trainer.fairness.estimates import estimate
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
 from fairautoml_trainer.samples import Sample
-from tables import judged, loans, prepared, small_config, validate_on
+from tables import judged, loans, prepared, sizes_of, small_config, validate_on
 
 LOANS = loans(12_000)
 # The survey has too few women of low income, so the gap among the people is wider than among the rows.
@@ -32,14 +32,16 @@ WEIGHTED = {"weightColumn": "weight"}
 )
 def test_the_audit_and_the_card_agree_with_scikit_learn_and_fairlearn(loss, reference):
     result = prepared(SURVEY, data=WEIGHTED, search={"loss": loss})
-    rows, y = result.audit_frame, result.audit.y
+    rows, y = result.audit_set.frame, result.audit_set.sample.y
     decisions, by = (rows.income.to_numpy() > 0.2) * 1, {"sample_weight": rows.weight}
-    audit = judged(result.unseen, decisions)
+    audit = judged(result.audit_set, decisions)
     gap = demographic_parity_difference(y, decisions, sensitive_features=rows.sex, **by)
     assert (audit.loss, audit.constraints[0].value) == pytest.approx((1 - reference(y, decisions, **by), gap))
-    women, men = (group.model.selection_rate.value for group in next(breakdowns(result.unseen, decisions, None)).groups)
+    women, men = (
+        group.model.selection_rate.value for group in next(breakdowns(result.audit_set, decisions, None)).groups
+    )
     assert men - women == pytest.approx(gap)
-    assert "weight" not in [feature.name for feature in result.features]
+    assert "weight" not in [feature.name for feature in result.audit_set.features]
 
 
 @pytest.mark.parametrize(
@@ -48,8 +50,8 @@ def test_the_audit_and_the_card_agree_with_scikit_learn_and_fairlearn(loss, refe
 def test_regression_losses_are_weighted(loss, reference):
     cap = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 1e9}
     result = prepared(SURVEY, task="Regression", constraints=[cap], data=WEIGHTED, search={"loss": loss})
-    rows, decisions = result.audit_frame, np.full(len(result.audit), 50_000.0)
-    assert judged(result.unseen, decisions).loss == pytest.approx(
+    rows, decisions = result.audit_set.frame, np.full(len(result.audit_set.sample), 50_000.0)
+    assert judged(result.audit_set, decisions).loss == pytest.approx(
         reference(rows.amount, decisions, sample_weight=rows.weight)
     )
 
@@ -106,10 +108,10 @@ def test_intervals_cover_the_weighted_rate(heavy, rows_each):
 
 def test_equal_weights_change_no_figure_and_new_weights_move_no_row():
     plain, equal, surveyed = prepared(LOANS), *(prepared(f, data=WEIGHTED) for f in (LOANS.assign(weight=7), SURVEY))
-    decisions = (plain.audit_frame.income.to_numpy() > 0) * 1
-    results = [judged(each.unseen, decisions).constraints[0] for each in (plain, equal)]
+    decisions = (plain.audit_set.frame.income.to_numpy() > 0) * 1
+    results = [judged(each.audit_set, decisions).constraints[0] for each in (plain, equal)]
     assert (results[0].value, results[0].upper) == pytest.approx((results[1].value, results[1].upper), abs=1e-4)
-    assert set(surveyed.audit_frame.index) == set(plain.audit_frame.index)
+    assert set(surveyed.audit_set.frame.index) == set(plain.audit_set.frame.index)
 
 
 def test_blank_attributes_count_by_their_weight():
@@ -120,7 +122,7 @@ def test_blank_attributes_count_by_their_weight():
 
 def test_rows_of_weight_0_are_left_out_and_counted():
     result = prepared(SURVEY.assign(weight=SURVEY.weight.mask(SURVEY.index < 5, 0)), data=WEIGHTED)
-    assert (sum(map(len, result.split.sets)), "5 rows of weight 0" in result.notes[-1]) == (11_995, True)
+    assert (sum(sizes_of(result)), "5 rows of weight 0" in result.audit_set.notes[-1]) == (11_995, True)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,4 @@
-"""The trainer: read, split, search, audit, register. `library.fit` is the same search on a DataFrame."""
+"""The trainer. `pipeline.train` is its one path; `cli` and `library` call it. docs/architecture.md has the map."""
 
-import os
-
-# Set before anything imports MLflow, which FLAML does too.
-os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-os.environ["MLFLOW_CONFIGURE_LOGGING"] = "false"  # its own handler would pass by ours, which hides secrets
-os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+QUIET_LIBRARIES = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "RAY_USAGE_STATS_ENABLED": "0"}
+"""In the environment whenever MLflow or Ray is imported or used, so that neither calls home."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from .fairness.constraint import Constraint, Fair, GroupFairness
+from .fairness.constraint import Constraint, Fair
 from .fairness.limits import Limit
 from .losses import Loss
 from .samples import Sample, Target, joined
@@ -17,10 +17,10 @@ class Problem:
     """For each feature, how many codes it has; 0 for a number."""
     loss: Loss
     constraints: list[Constraint]
+    mitigations: list[str]
+    """The built-in ones that the spec permits."""
     cross_validated: bool = False
     """Whether trials are scored on the training rows too, each by a model that was not fitted to it."""
-    may_read_groups: bool = False
-    """Whether a model may read the attributes when it predicts."""
 
     @property
     def target(self) -> Target:
@@ -28,7 +28,7 @@ class Problem:
 
     @property
     def fair(self) -> Fair:
-        return GroupFairness(self.constraints)
+        return Fair(self.constraints)
 
     @property
     def constant_loss(self) -> float:
@@ -37,5 +37,11 @@ class Problem:
             joined(self.train, self.validation) if self.cross_validated else self.validation
         )
 
-    def aimed_at(self, aims: Iterable[Limit]) -> "Problem":
-        return replace(self, constraints=[replace(c, aim=aim) for c, aim in zip(self.constraints, aims, strict=True)])
+    def with_target_bounds(self, target_bounds: Iterable[Limit]) -> "Problem":
+        return replace(
+            self,
+            constraints=[
+                replace(c, target_bound=target_bound)
+                for c, target_bound in zip(self.constraints, target_bounds, strict=True)
+            ],
+        )

@@ -35,7 +35,7 @@ class Sample:
     weights: np.ndarray | None = None
     """What each row stands for, when `weightColumn` is set."""
     has_outcome: np.ndarray | None = None
-    """Absent if all rows have one. For the others, `y` is only a stand-in, which nothing may be measured on."""
+    """Absent if all rows have one. For the others, `y` is imputed, and nothing may be measured on it."""
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,6 +1,8 @@
 """Small helpers for messages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+CA_ADVICE = "give its authority in pod.caBundle, or outside a cluster with --ca-file"
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
@@ -13,11 +15,3 @@ def figure(number: float) -> str:
     if 0 < abs(number) < 0.001:
         return f"{number:.2g}"
     return f"{number:.3f}" if abs(number) < 1000 else f"{number:,.0f}"
-
-
-def row_counts(sets: Sequence[int], duplicate_share: float, copies: int, blank_targets: int) -> str:
-    """`sets` are the training, validation and audit rows. An audit alone has only the last."""
-    sizes = ", ".join(
-        f"{count:,} {name}" for count, name in zip(sets, ("training", "validation", "audit"), strict=True) if count
-    )
-    return f"{sizes}; {duplicate_share:.1%} alike; {copies:,} copies left out; {blank_targets:,} with a blank target"

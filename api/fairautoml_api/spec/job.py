@@ -7,6 +7,7 @@ from ..logs import without_query
 from .data import DataSpec
 from .fairness import RATE_METRICS, FairnessSpec
 from .governance import GovernanceSpec
+from .mitigations import CONSTRAINTS, LOSS, TASK, mitigation_rules
 from .pod import PodSpec
 from .registry import RegistrySpec
 from .search import SearchSpec
@@ -15,38 +16,33 @@ Task = Literal["BinaryClassification", "MulticlassClassification", "Regression"]
 CLUSTER_FIELDS = ("pod", "suspend", "deadline")
 """The operator's alone: a trainer is not given them."""
 
-_TASK = "self.?task.orValue('BinaryClassification')"
-_LOSS = "self.?search.?loss.orValue('Auto')"
-_MITIGATION = "self.?search.?mitigation.orValue('Auto')"
 # The API server loses a string's maxLength through orValue, and then takes `contains` to be too costly.
 _MITIGATION_IS_EXTENSION = "self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.')"
-_READS_GROUPS = ["GroupThresholds", "DisparateImpactRepair"]
 _URIS = "uri", "validationUri", "auditUri", "endpoint", "trackingUri", "address"
-_CONSTRAINTS = "self.fairness.constraints"
 
 _TASK_RULES = (
     Rule(
         "fairness.constraints",
         "Regression has no rates to compare: use metric BoundedGroupLoss",
-        f"{_TASK} != 'Regression' || {_CONSTRAINTS}.all(c, !(c.metric in {list(RATE_METRICS)}))",
+        f"{TASK} != 'Regression' || {CONSTRAINTS}.all(c, !(c.metric in {list(RATE_METRICS)}))",
         lambda s: s.task != "Regression" or all(c.metric not in RATE_METRICS for c in s.fairness.constraints),
     ),
     Rule(
         "search.loss",
         "Regression takes MSE or MAE; classification takes Error, BalancedError or OneMinusF1",
-        f"{_LOSS} == 'Auto' || ({_TASK} == 'Regression') == ({_LOSS} in ['MSE', 'MAE'])",
+        f"{LOSS} == 'Auto' || ({TASK} == 'Regression') == ({LOSS} in ['MSE', 'MAE'])",
         lambda s: s.search.loss == "Auto" or (s.task == "Regression") == (s.search.loss in ("MSE", "MAE")),
     ),
     Rule(
         "data",
         "Regression has no labels: remove positiveLabel and favorableLabel",
-        f"{_TASK} != 'Regression' || !has(self.data.positiveLabel) && !has(self.data.favorableLabel)",
+        f"{TASK} != 'Regression' || !has(self.data.positiveLabel) && !has(self.data.favorableLabel)",
         lambda s: s.task != "Regression" or (s.data.positive_label is None and s.data.favorable_label is None),
     ),
     Rule(
         "fairness.constraints",
         "the target cannot be an attribute",
-        f"{_CONSTRAINTS}.all(c, !(self.data.target in c.attributes))",
+        f"{CONSTRAINTS}.all(c, !(self.data.target in c.attributes))",
         lambda s: all(s.data.target not in c.attributes for c in s.fairness.constraints),
     ),
     Rule(
@@ -58,47 +54,11 @@ _TASK_RULES = (
 )
 
 _MITIGATION_RULES = (
-    Rule(
-        "search.mitigation",
-        "this method reads the attributes at prediction: set fairness.attributesAtPrediction to Allow,"
-        " or use Lagrangian",
-        f"!({_MITIGATION} in {_READS_GROUPS}) || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'",
-        lambda s: s.search.mitigation not in _READS_GROUPS or s.fairness.attributes_at_prediction == "Allow",
-    ),
-    Rule(
-        "search.mitigation",
-        "this method takes one constraint; Lagrangian takes several",
-        f"!({_MITIGATION} in {_READS_GROUPS}) || size({_CONSTRAINTS}) == 1",
-        lambda s: s.search.mitigation not in _READS_GROUPS or len(s.fairness.constraints) == 1,
-    ),
-    Rule(
-        "search.mitigation",
-        "GroupThresholds takes only maxDifference; Lagrangian takes minRatio and maxLoss too",
-        f"{_MITIGATION} != 'GroupThresholds' || {_CONSTRAINTS}.all(c, has(c.maxDifference))",
-        lambda s: s.search.mitigation != "GroupThresholds" or all(c.max_difference for c in s.fairness.constraints),
-    ),
-    Rule(
-        "search.mitigation",
-        "GroupThresholds takes only a binary task under Error or BalancedError; Lagrangian takes any",
-        f"{_MITIGATION} != 'GroupThresholds' || {_TASK} == 'BinaryClassification' && {_LOSS} != 'OneMinusF1'",
-        lambda s: (
-            s.search.mitigation != "GroupThresholds"
-            or (s.task == "BinaryClassification" and s.search.loss != "OneMinusF1")
-        ),
-    ),
-    Rule(
-        "search.mitigation",
-        "DisparateImpactRepair aims only at DemographicParity; Lagrangian takes the other metrics",
-        f"{_MITIGATION} != 'DisparateImpactRepair' || {_CONSTRAINTS}.all(c, c.metric == 'DemographicParity')",
-        lambda s: (
-            s.search.mitigation != "DisparateImpactRepair"
-            or all(c.metric == "DemographicParity" for c in s.fairness.constraints)
-        ),
-    ),
+    *mitigation_rules(),
     Rule(
         "fairness.constraints",
-        "no built-in mitigation can aim at an extension's metric: use strategy Never, or an extension's mitigation",
-        f"{_CONSTRAINTS}.all(c, !c.metric.contains('.')) || {_MITIGATION_IS_EXTENSION}"
+        "no built-in mitigation can meet an extension's metric: use strategy Never, or an extension's mitigation",
+        f"{CONSTRAINTS}.all(c, !c.metric.contains('.')) || {_MITIGATION_IS_EXTENSION}"
         " || self.?search.?strategy.orValue('') == 'Never'",
         lambda s: (
             not any(is_extension(c.metric) for c in s.fairness.constraints)

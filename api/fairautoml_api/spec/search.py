@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..base import BuiltInOrExtension, Duration, Rule, Seed, SpecModel, seconds_of
+from .mitigations import DEFAULT_MITIGATION, MITIGATIONS
 
-MITIGATIONS = ("Auto", "Lagrangian", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair")
 LEARNERS = ("XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear")
 SEARCHERS = ("Auto", "CFO", "BlendSearch", "Optuna")
 
@@ -26,10 +26,12 @@ class SearchSpec(SpecModel):
     """When a configuration is mitigated: when that looks the cheaper way to improve (Adaptive), Always, Never, as
     the searcher chooses (AsHyperparameter), or in the second half of the budget (PostHoc). Never also keeps the
     attributes out of training."""
-    mitigation: Annotated[str, BuiltInOrExtension(MITIGATIONS)] = "Auto"
-    """How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds,
-    DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that
-    is no lottery a turn when that looks the cheaper way to improve."""
+    mitigation: Annotated[str, BuiltInOrExtension(("Auto", *MITIGATIONS))] = Field(
+        "Auto",
+        description=f"How a model is made fairer: {', '.join(MITIGATIONS)} or an extension's name. Auto starts with"
+        f" {DEFAULT_MITIGATION}, and gives another permitted method that is not randomised a turn when that looks the"
+        " cheaper way to improve.",
+    )
     learners: Annotated[list[Annotated[str, BuiltInOrExtension(LEARNERS)]], Field(min_length=1, max_length=16)] = [
         "XGBoost"
     ]
@@ -69,6 +71,10 @@ class SearchSpec(SpecModel):
             lambda search: search.strategy != "Never" or search.mitigation == "Auto",
         ),
     )
+
+    @property
+    def first_mitigation(self) -> str:
+        return DEFAULT_MITIGATION if self.mitigation == "Auto" else self.mitigation
 
     @property
     def budget_seconds(self) -> float:

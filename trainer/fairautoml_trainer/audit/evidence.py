@@ -4,7 +4,15 @@ from typing import Any, Literal
 
 from fairautoml_api.status import ConstraintResult, Spend, StatusModel, Trials, Verdict
 
-from ..wording import row_counts
+from ..data.sets import DataFacts
+
+
+class Figure(StatusModel):
+    """A value on the audit rows, with its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float | None = None
 
 
 class GroupResult(StatusModel):
@@ -44,24 +52,6 @@ class Audit(StatusModel):
     @property
     def verdict(self) -> Verdict:
         return self.worst.verdict
-
-
-class DataFacts(StatusModel):
-    fingerprint: str
-    split_scheme: str
-    train_rows: int
-    validation_rows: int
-    audit_rows: int
-    blank_targets: int
-    """Rows without an outcome. In format 1 they were left out; since then they count in selection rates."""
-    duplicate_share: float
-    copies: int = 0
-    """Rows that were left out as copies of others."""
-
-    @property
-    def row_counts(self) -> str:
-        sets = self.train_rows, self.validation_rows, self.audit_rows
-        return row_counts(sets, self.duplicate_share, self.copies, self.blank_targets)
 
 
 class Evidence(StatusModel):

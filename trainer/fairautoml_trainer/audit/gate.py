@@ -1,4 +1,4 @@
-"""Decides from the evidence whether a model may be registered, and puts the result into words."""
+"""The gate: decides from the evidence whether a model may be registered, and puts the result into words."""
 
 from fairautoml_api.spec import FairnessSpec
 from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, WorstConstraint
@@ -15,11 +15,12 @@ _MOST_GROUPS_IN_A_STATUS = 8
 
 
 def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | None:
+    """Returns why a search gave no model to register, or None if its model passes."""
     audit, trials = evidence.audit, evidence.trials.search + evidence.trials.mitigation
     if audit is None and evidence.nearest_miss:
         return Reason.NO_FAIR_MODEL, (
             f"None of {trials} trials was both useful and within the limits (the nearest had {evidence.nearest_miss});"
-            " raise search.budget (and any maxTrials), try another mitigation, or look at the card's stand-ins."
+            " raise search.budget (and any maxTrials), try another mitigation, or look at the card's proxies."
         )
     if audit is None:
         return Reason.NO_USEFUL_MODEL, f"None of {trials} trials beat giving everyone the same answer; {_RECONSIDER}."
@@ -27,6 +28,7 @@ def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | 
 
 
 def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | None:
+    """Returns why an audited model does not pass, or None."""
     if audit.reads_attributes and fairness.attributes_at_prediction == "Forbid":
         return Reason.AUDIT_FAILED, (
             f"The model reads an attribute ({listing(fairness.attributes)}) when it predicts, which"

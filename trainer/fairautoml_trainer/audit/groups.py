@@ -8,33 +8,32 @@ from fairautoml_api.status import Coverage
 
 from ..data.groups import BLANK
 from ..fairness.constraint import Constraint
-from ..fairness.estimates import Estimates, estimate
+from ..fairness.estimates import Estimates, estimate, reported
 from ..fairness.limits import TAIL, MaxDifference, MaxLoss
 from ..samples import Sample
 from ..wording import figure, listing
-from .evidence import GroupResult
+from .evidence import Figure, GroupResult
 
-MIN_REPORTED_PEOPLE = 10
+
+def figure_of(one_group: Estimates | None) -> Figure | None:
+    if one_group is None:
+        return None
+    (lower,), (upper,) = one_group.bounds(TAIL)
+    return Figure(value=one_group.means[0], lower=lower, upper=upper)
 
 
 def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[GroupResult]:
     for comparison in constraint.comparisons:
         cells, values = constraint.cells(sample, comparison), comparison.values(sample, decisions)
-        for code, group in enumerate(constraint.groups):
-            result = GroupResult(
+        for code, own in enumerate(reported(values, cells, len(constraint.groups), sample, comparison.is_rate)):
+            yield GroupResult(
                 constraint=constraint.name,
                 comparison=comparison.name,
-                group=group,
+                group=constraint.groups[code],
                 constrained=code < constraint.constrained,
                 rows=int((cells == code).sum()),
+                **dict(figure_of(own) or {}),
             )
-            people = result.rows if sample.people is None else len(np.unique(sample.people[cells == code]))
-            if people >= MIN_REPORTED_PEOPLE:
-                alone = estimate(values, (cells != code).astype(np.int64), 1, sample, comparison.is_rate)
-                result.value, result.lower, result.upper = (
-                    float(each[0]) for each in (alone.means, *alone.bounds(TAIL))
-                )
-            yield result
 
 
 def coverage(constraint: Constraint, sample: Sample) -> list[Coverage] | None:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairautoml_api.errors import JobError
 from fairautoml_api.spec.fairness import RATE_METRICS
+from fairautoml_api.status import Reason
 
 from ..fairness.constraint import Policy, comparison_count
 from ..fairness.limits import MinRatio
 from ..samples import Sample, Target
-from ..serving.grammar import fold, numbers, spell, spellings
+from ..serving.grammar import casefold, numbers, spell, spellings
 from ..wording import listing
 from .evidence import Audit
 from .groups import caveats, coverage, group_results, uneven_outcomes
@@ -27,16 +29,16 @@ class Observations:
     reads_attributes: bool = False
 
 
-class UnreadableAnswers(ValueError):
-    """Its text names the cause, and quotes no answer."""
+class UnreadableAnswers(JobError):
+    def __init__(self, cause: str) -> None:
+        """The cause must quote no answer."""
+        super().__init__(Reason.INVALID_MODEL, f"The model cannot be audited: {cause}.")
 
 
 def one_each(answers: Any, rows: int) -> pd.Series:
     table = pd.DataFrame(answers)
     if table.shape != (rows, 1):
-        raise UnreadableAnswers(
-            f"it gave {table.shape[0]:,} by {table.shape[1]} answers for {rows:,} rows, not one each"
-        )
+        raise UnreadableAnswers(f"it gave {len(table):,} by {table.shape[1]} answers for {rows:,} rows, not one each")
     return table.iloc[:, 0]
 
 
@@ -49,7 +51,7 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
             raise UnreadableAnswers("some of its answers are not numbers")
         return values
     codes, distinct = spellings(column)
-    distinct, labels = list(map(fold, distinct)), [fold(spell(label)) for label in target.labels]
+    distinct, labels = list(map(casefold, distinct)), [casefold(spell(label)) for label in target.labels]
     stand_ins = [["0", "1"], ["false", "true"]] if target.classes == 2 else []
     if set(labels) <= _SAME_AS.keys():
         stand_ins = [[_SAME_AS[label] for label in labels]]
@@ -62,6 +64,7 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
 
 
 def judge(observations: Observations, policy: Policy) -> Audit:
+    """Measures the loss and each constraint. `Limit.verdict` gives each its verdict; the worst is the model's."""
     sample, decisions, loss, constraints = observations.sample, observations.decisions, policy.loss, policy.constraints
     results = [c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints]
     for result, constraint in zip(results, constraints, strict=True):

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.logs import without_query
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Reason
 
 from ..wording import listing
 from .identity import contents_of, term_of
@@ -55,10 +54,9 @@ def find_copies(
     if data.id_column:  # which keeps in one set whatever copies are left
         return found.copies
     if found.inseparable:
-        raise JobError(
-            Reason.INVALID_DATA,
+        raise invalid_data(
             "The table has copied rows, as oversampling or overlapping exports make, and so few kinds of row that they"
-            f" cannot be told from people who are alike; remove the copies, {_ADVICE}.",
+            f" cannot be told from people who are alike; remove the copies, {_ADVICE}."
         )
     frame, layout, contents = frame[~found.copies], layout.keep(~found.copies), contents[~found.copies]
     for changed in _may_change_with_a_copy(frame, [*features, *filter(None, [data.time_column])], contents, layout):
@@ -66,10 +64,9 @@ def find_copies(
         disguised = _find(frame, rest, without, tags, layout)
         _refuse_overlap(disguised.copies, without, spec, layout)
         if disguised.inseparable or disguised.copies.mean() > _TOLERATED:
-            raise JobError(
-                Reason.INVALID_DATA,
+            raise invalid_data(
                 f"Rows come again with only {listing(changed)} changed, as in several snapshots of one table, so audit"
-                f" rows would also train the model; keep one of each, list such a feature in data.exclude, {_ADVICE}.",
+                f" rows would also train the model; keep one of each, list such a feature in data.exclude, {_ADVICE}."
             )
     return found.copies
 
@@ -181,4 +178,4 @@ def _refuse_overlap(copies: np.ndarray, contents: np.ndarray, spec: JobSpec, lay
         if uri and (share := (copies[own] & np.isin(contents[own], contents[others])).mean()) > _TOLERATED:
             where = layout.first(others & np.isin(contents, contents[own & copies]))
             message = f"{share:.0%} of the rows of {without_query(uri)} are also in the other files, first in {where}"
-            raise JobError(Reason.INVALID_DATA, f"{message}, so they would not be unseen; remove them there.")
+            raise invalid_data(f"{message}, so they would not be unseen; remove them there.")

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Reason
 
 from ..capacity import check_limit
 from ..serving.categories import Category
@@ -18,14 +17,14 @@ from .hashing import fingerprint
 from .identity import contents_of
 from .layout import File, Layout
 from .names import named_as_in_the_spec
-from .rows import Kept, keep_rows
+from .rows import ParsedRows, keep_rows
 from .split import Split, split_rows
 from .suspects import numbers_the_rows
 
 
 @dataclass(frozen=True)
 class Dataset:
-    rows: Kept
+    rows: ParsedRows
     split: Split
     fingerprint: str
     row_numbers: list[str]
@@ -54,7 +53,7 @@ class Dataset:
                 matrix[:, len(features)] = values
                 features.append(column)
         if not features:
-            raise JobError(Reason.INVALID_DATA, "No column is left for the model to read; add some, or exclude fewer.")
+            raise invalid_data("No column is left for the model to read; add some, or exclude fewer.")
         return features, matrix[:, : len(features)]
 
 
@@ -64,7 +63,7 @@ def understand(table: pd.DataFrame, spec: JobSpec, layout: Layout | None = None)
     rows = keep_rows(named_as_in_the_spec(table, spec), spec, layout or Layout([File(spec.data.uri, len(table))]))
     row_numbers, columns = _telling_columns(rows, spec)
     if not columns:
-        raise JobError(Reason.INVALID_DATA, "No column is left for the model to read; add some, or exclude fewer.")
+        raise invalid_data("No column is left for the model to read; add some, or exclude fewer.")
     halves = [contents_of(rows.frame, columns[first::2]) for first in (0, 1)]
     contents = halves[0] + halves[1]
     if (copies := find_copies(rows.frame, columns, halves, spec, rows.layout)).any():
@@ -74,7 +73,7 @@ def understand(table: pd.DataFrame, spec: JobSpec, layout: Layout | None = None)
     return Dataset(rows, split, fingerprint(rows.frame, rows.layout.roles), row_numbers, int(copies.sum()))
 
 
-def _telling_columns(rows: Kept, spec: JobSpec) -> tuple[list[str], list[str]]:
+def _telling_columns(rows: ParsedRows, spec: JobSpec) -> tuple[list[str], list[str]]:
     """Those that number the rows, and those that can be features."""
     candidates = feature_columns(rows.frame, spec)
     row_numbers = [name for name in candidates if numbers_the_rows(rows.frame[name], rows.layout)]

@@ -8,7 +8,7 @@ import pandas as pd
 from fairautoml_api.spec import JobSpec
 
 from ..serving.categories import Category
-from ..serving.grammar import BLANK_TO_PANDAS, as_numbers, fold, is_numeric, spell, spellings, text_of
+from ..serving.grammar import BLANK_TO_PANDAS, as_numbers, casefold, is_numeric, spell, spellings, text_of
 from ..serving.schema import Quantity
 from .layout import Layout
 
@@ -21,7 +21,7 @@ _LOST_BY_CHANCE = 0.01
 def feature_columns(frame: pd.DataFrame, spec: JobSpec) -> list[str]:
     data = spec.data
     withheld = {data.target, data.id_column, data.time_column, data.weight_column, *data.exclude}
-    return sorted(set(frame.columns) - withheld - set(spec.fairness.attributes), key=fold)
+    return sorted(set(frame.columns) - withheld - set(spec.fairness.attributes), key=casefold)
 
 
 def can_tell_rows_apart(cells: pd.Series, is_category: bool) -> bool:
@@ -53,11 +53,11 @@ def with_categories(
     codes, distinct = spellings(cells, text_of if as_written else spell)
     counts = head_counts(codes[train], len(distinct), None if people is None else people[train])
     common = {distinct[code] for code in np.flatnonzero(counts >= MIN_CATEGORY_ROWS) if code}
-    words = set() if is_numeric(cells) else set(map(fold, BLANK_TO_PANDAS & set(map(text_of, cells.unique()))))
-    meant = sorted((name for name in common if fold(name) in words), key=fold)
+    words = set() if is_numeric(cells) else set(map(casefold, BLANK_TO_PANDAS & set(map(text_of, cells.unique()))))
+    meant = sorted((name for name in common if casefold(name) in words), key=casefold)
     if (codes == 0).any() or len(meant) < len(words):
         common, meant = common - BLANK_TO_PANDAS, []
-    return replace(column, categories=sorted(common, key=fold), blank_means=meant)
+    return replace(column, categories=sorted(common, key=casefold), blank_means=meant)
 
 
 def tells_spellings_apart(cells: pd.Series, layout: Layout) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_data, invalid_spec
 from fairautoml_api.spec import ConstraintSpec, FairnessSpec
 from fairautoml_api.status import Reason
 
@@ -15,15 +15,15 @@ from ..fairness.constraint import Constraint
 from ..fairness.limits import limit_of
 from ..fairness.metrics import METRICS
 from ..losses import Loss
+from ..refusals import Refusal, adding, for_each, setting
 from ..samples import Sample
 from ..serving.categories import Category
-from ..serving.grammar import BLANK_TO_PANDAS, fold, is_numeric, number_of, numbers, spell, spellings
+from ..serving.grammar import BLANK_TO_PANDAS, casefold, is_numeric, number_of, numbers, spell, spellings
 from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
 from ..serving.schema import Column
 from ..wording import listing
 from .features import MIN_CATEGORY_ROWS, head_counts, with_categories
-from .refusals import Refusal, adding, for_each, setting
-from .rows import Kept
+from .rows import ParsedRows
 
 BLANK, RARE = "(blank)", "(rare, pooled)"
 MIN_AUDIT_ROWS = 30
@@ -61,7 +61,7 @@ def form_groups(
     if len(constrained) < 2:
         found = f"only the group {names[0]!r}" if constrained else "no group"
         advice = "use data with at least two, or another attribute"
-        raise JobError(Reason.INVALID_DATA, f"{columns} gives {found} to constrain; {advice}.")
+        raise invalid_data(f"{columns} gives {found} to constrain; {advice}.")
     blank_share = np.average(codes == len(names), weights=weights)
     if blank_share > MAX_BLANK_SHARE and not fairness.allow_many_blanks:
         raise Refusal(
@@ -83,12 +83,14 @@ def _check_group_count(count: int, attributes: list[str]) -> None:
 def _refuse_ambiguous_exemptions(listed: list[str], attributes: list[str], keys: list[GroupKey]) -> None:
     """Where sex and race are both coded 1 and 2, a bare 2 must not exempt all women."""
     for value in listed:
-        holders = [
-            name for place, name in enumerate(attributes) if any(fold(key[place]) == fold(value) for key in keys)
+        owners = [
+            name
+            for place, name in enumerate(attributes)
+            if any(casefold(key[place]) == casefold(value) for key in keys)
         ]
-        if len(holders) > 1:
-            message = f"unconstrainedGroups lists {value!r}, a value of each of {listing(holders)}"
-            raise JobError(Reason.INVALID_SPEC, f"{message}; say which, as in {f'{holders[-1]}={value}'!r}.")
+        if len(owners) > 1:
+            message = f"unconstrainedGroups lists {value!r}, a value of each of {listing(owners)}"
+            raise invalid_spec(f"{message}; say which, as in {f'{owners[-1]}={value}'!r}.")
 
 
 def attribute_of(column: pd.Series, fairness: FairnessSpec) -> Attribute:
@@ -109,23 +111,23 @@ def attribute_of(column: pd.Series, fairness: FairnessSpec) -> Attribute:
         return Attribute(name)
     if grouping.bins:
         if not is_numeric(column):
-            raise JobError(Reason.INVALID_DATA, f"{name!r} holds text, so it cannot have bins; use merge instead.")
+            raise invalid_data(f"{name!r} holds text, so it cannot have bins; use merge instead.")
         return Attribute(name, bins=grouping.bins)
     merged: dict[str, str] = {}
     for group in grouping.merge or []:
         for value in map(spell, group.values):
-            if any(fold(known) == fold(value) and other != group.name for known, other in merged.items()):
-                raise JobError(Reason.INVALID_SPEC, f"fairness.groups puts {value!r} in two groups; keep it in one.")
+            if any(casefold(known) == casefold(value) and other != group.name for known, other in merged.items()):
+                raise invalid_spec(f"fairness.groups puts {value!r} in two groups; keep it in one.")
             merged[value] = group.name
-    present = set(map(fold, spellings(column)[1]))
-    if absent := [value for value in merged if fold(value) not in present]:
+    present = set(map(casefold, spellings(column)[1]))
+    if absent := [value for value in merged if casefold(value) not in present]:
         # A slip of the pen would move people into the wrong group without a sign.
         message = f"fairness.groups merges {listing(absent)}, which {name!r} never holds; correct or remove it."
         raise JobError(Reason.LABEL_NOT_FOUND, message)
     return Attribute(name, merged=merged, rest=grouping.rest)
 
 
-def with_columns(reader: GroupReader, rows: Kept, may_be_served: bool) -> GroupReader:
+def with_columns(reader: GroupReader, rows: ParsedRows, may_be_served: bool) -> GroupReader:
     """Adds how a model that reads groups is to read each attribute."""
 
     def column_of(name: str) -> Column:
@@ -134,7 +136,7 @@ def with_columns(reader: GroupReader, rows: Kept, may_be_served: bool) -> GroupR
         column = with_categories(column, cells := rows.frame[name], np.arange(len(cells)), None)
         if may_be_served and len(column.blank_means) != 1 and cells.isin(BLANK_TO_PANDAS).any():
             message = f"{name!r} holds NA, None or the like, which a CSV request cannot tell from its other blanks"
-            raise JobError(Reason.INVALID_DATA, f"{message}; rename that group, or list it in data.csv.nullValues.")
+            raise invalid_data(f"{message}; rename that group, or list it in data.csv.nullValues.")
         return column
 
     return replace(reader, columns=[column_of(attribute.name) for attribute in reader.attributes])
@@ -150,7 +152,7 @@ def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: L
             groups=grouping.names,
             constrained=len(grouping.reader.constrained),
             limit=limit_of(spec),
-            aim=limit_of(spec),
+            target_bound=limit_of(spec),
         )
         for index, (spec, name, grouping) in enumerate(
             zip(fairness.constraints, fairness.constraint_names(), groupings, strict=True)

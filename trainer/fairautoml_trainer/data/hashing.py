@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..serving.bits import float_bits, mix
-from ..serving.grammar import EXACT_IN_A_FLOAT, as_numbers, fold, is_numeric, number_of, spell
+from ..serving.grammar import EXACT_IN_A_FLOAT, as_numbers, casefold, is_numeric, number_of, spell
 
 _SCALE_BY_EXPONENT = np.array([float(10 ** min(max(7 - int((e - 1023) * 0.30103 // 1), 0), 300)) for e in range(2048)])
 # Computed values often end in a 5, give or take their last bit, and must all round one way.
@@ -18,11 +18,11 @@ BLANK_WORD = float_bits(np.array([np.nan]))[0]
 def fingerprint(frame: pd.DataFrame, roles: np.ndarray | None = None) -> str:
     """The same for the same rows, in any order and any format. `roles` tell which came in files of their own."""
     rows = np.zeros(len(frame), dtype=np.uint64)
-    for name in sorted(frame.columns, key=fold):
+    for name in sorted(frame.columns, key=casefold):
         rows = mix(rows, words_of(frame[name]))
     if roles is not None and roles.any():
         rows = mix(rows, roles.astype(np.uint64))
-    return digest(np.sort(rows), sorted(map(fold, frame.columns)))
+    return digest(np.sort(rows), sorted(map(casefold, frame.columns)))
 
 
 def digest(hashes: np.ndarray, context: object = None) -> str:
@@ -55,5 +55,5 @@ def words_of(column: pd.Series) -> np.ndarray:
     words = _bits(parsed)
     for index in np.flatnonzero(~(np.abs(parsed) < EXACT_IN_A_FLOAT)).tolist():
         if spelled[index]:
-            words[index] = word_of(fold(spelled[index]))
+            words[index] = word_of(casefold(spelled[index]))
     return words[codes]

@@ -12,7 +12,7 @@ import pandas as pd
 from fairautoml_api.spec import JobSpec
 
 from ..serving.bits import mix
-from ..serving.grammar import NO_NUMBER, as_numbers, fold, is_numeric
+from ..serving.grammar import NO_NUMBER, as_numbers, casefold, is_numeric
 from .hashing import word_of, words_of
 from .layout import Layout
 
@@ -23,7 +23,7 @@ _MOSTLY_THE_SAME = 1 / 3
 
 def term_of(cells: pd.Series) -> np.ndarray:
     """A column's part in its rows' contents. They are sums, so that one column can be taken out again."""
-    return mix(words_of(cells), np.uint64(word_of(fold(cells.name))))
+    return mix(words_of(cells), np.uint64(word_of(casefold(cells.name))))
 
 
 def contents_of(frame: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:

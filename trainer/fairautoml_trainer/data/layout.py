@@ -1,10 +1,22 @@
-"""Which file each row of a table came from."""
+"""A table as it was read, and which file each row came from."""
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+
+from fairautoml_api.status import StatusModel
+
+from ..capacity import Size
+
+
+class DataObject(StatusModel):
+    uri: str
+    size: int
+    sha256: str
+    version: str | None = None
 
 
 class Role(IntEnum):
@@ -51,3 +63,11 @@ class Layout:
         place = int(np.argmax(is_meant) if self.kept is None else self.kept[np.argmax(is_meant)])
         index = int(np.searchsorted(self.starts, place, side="right")) - 1
         return f"data row {place - self.starts[index] + 1:,} of {self.files[index].uri}"
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    layout: Layout | None = None
+    parts: list[DataObject] = field(default_factory=list)
+    size: Size | None = None

@@ -8,33 +8,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ..serving.grammar import fold
+from ..refusals import Refusal, for_each
+from ..serving.grammar import casefold
 from ..wording import listing
-from .refusals import Refusal, for_each
 
 _LISTS = "exclude", "categorical", "reportedAttributes"
 _FIELDS = (*_LISTS, "target", "idColumn", "timeColumn", "weightColumn", "attributes", "attribute")
 
 
 def named_as_in_the_spec(table: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
-    own = {fold(name): name.strip() for name in table.columns}
-    if repeated := [own[key] for key, count in Counter(map(fold, table.columns)).items() if count > 1]:
-        raise JobError(Reason.INVALID_DATA, f"The table has several columns named {listing(repeated)}; rename them.")
+    own = {casefold(name): name.strip() for name in table.columns}
+    if repeated := [own[key] for key, count in Counter(map(casefold, table.columns)).items() if count > 1]:
+        raise invalid_data(f"The table has several columns named {listing(repeated)}; rename them.")
     wanted: dict[str, str] = {}
 
     def find(named: tuple[str, str]) -> None:
         field, name = named
-        if fold(name) not in own:
-            close = next((own[key] for key in difflib.get_close_matches(fold(name), own, 1)), None)
+        if casefold(name) not in own:
+            close = next((own[key] for key in difflib.get_close_matches(casefold(name), own, 1)), None)
             hint = f"did you mean {close!r}?" if close else f"change it to one of {listing(own.values(), 20)}."
             fix = partial(_rename, name, close) if close or field.endswith(_LISTS) else None
             message = f"{field} names {name!r}, but the table has no such column; {hint}"
             raise Refusal(Reason.COLUMN_NOT_FOUND, message, fix)
-        if (other := wanted.setdefault(fold(name), name)) != name:
+        if (other := wanted.setdefault(casefold(name), name)) != name:
             message = f"The spec spells one column as {other!r} and {name!r}; choose one."
             raise Refusal(Reason.INVALID_SPEC, message, partial(_rename, name, other))
 
@@ -43,7 +43,7 @@ def named_as_in_the_spec(table: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
     nested = [name for name in table.columns if table[name].dtype == object and table[name].map(_is_nested).any()]
     if in_use := [name for name in nested if name not in spec.unused_columns()]:
         advice = "give each row one value there, or list a feature in data.exclude"
-        raise JobError(Reason.INVALID_DATA, f"The table has lists or records in {listing(in_use)}; {advice}.")
+        raise invalid_data(f"The table has lists or records in {listing(in_use)}; {advice}.")
     return table.assign(**{name: table[name].map(str, na_action="ignore") for name in nested})
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Reason
 
 from ..serving.grammar import as_numbers, is_numeric, numbers
 from ..serving.schema import Column, without_blanks
@@ -19,7 +18,7 @@ _ROWS_OF_NO_COINCIDENCE = 20
 
 
 @dataclass(frozen=True)
-class Kept:
+class ParsedRows:
     raw: pd.DataFrame
     """As read, which is how a served model meets them."""
     frame: pd.DataFrame
@@ -29,7 +28,7 @@ class Kept:
     has_outcome: np.ndarray
     notes: list[str]
 
-    def only(self, chosen: np.ndarray) -> "Kept":
+    def only(self, chosen: np.ndarray) -> "ParsedRows":
         if chosen.all():
             return self
         raw, layout = self.raw[chosen], self.layout.keep(chosen)
@@ -43,26 +42,26 @@ class Kept:
         return weights / np.sort(weights).mean()  # sorted, so that the order of the files changes no digit
 
 
-def keep_rows(table: pd.DataFrame, spec: JobSpec, layout: Layout) -> Kept:
+def keep_rows(table: pd.DataFrame, spec: JobSpec, layout: Layout) -> ParsedRows:
     data, notes = spec.data, []
     raw = pd.DataFrame({name: without_blanks(cells, data.csv.null_values) for name, cells in table.items()}, copy=False)
     # First, as the text in a row of units or totals would spoil its columns.
     if not (is_someone := is_filled(raw[data.target])).all():
         is_someone = np.logical_or.reduce([is_someone, *(is_filled(raw[name]) for name in spec.fairness.attributes)])
     if not is_someone.any():
-        raise JobError(Reason.INVALID_DATA, f"The target {data.target!r} has no values; a model needs at least two.")
+        raise invalid_data(f"The target {data.target!r} has no values; a model needs at least two.")
     if not is_someone.all():
         raw, layout = raw[is_someone], layout.keep(is_someone)
         notes.append(f"{(~is_someone).sum():,} rows have neither a target nor an attribute, and are left out.")
     schema, frame = infer_schema(raw, spec, layout)
-    rows = Kept(raw, frame, schema, layout, has_target(frame, spec, layout), notes)
+    rows = ParsedRows(raw, frame, schema, layout, has_target(frame, spec, layout), notes)
     if spec.task == "Regression":
         _refuse_totals(np.where(rows.has_outcome, np.asarray(numbers(frame[data.target])), 0), layout)
     if name := data.weight_column:
         weights = _complete(frame[name], "weightColumn", "a number", layout)
         if (weights < 0).any() or not weights.any():
             fault = f"is negative in {layout.first(weights < 0)}" if weights.any() else "is 0 in every row"
-            raise JobError(Reason.INVALID_DATA, f"data.weightColumn {name!r} {fault}; correct it.")
+            raise invalid_data(f"data.weightColumn {name!r} {fault}; correct it.")
         left_out = f", and {(weights == 0).sum():,} rows of weight 0 are left out" if not weights.all() else ""
         notes.append(f"Every loss and rate is weighted by {name!r}{left_out}.")
         rows = rows.only(weights > 0)
@@ -76,14 +75,14 @@ def _refuse_totals(values: np.ndarray, layout: Layout) -> None:
     is_last = np.diff(files, append=-1) != 0
     is_total = is_last & (values != 0) & np.isclose(2 * values, np.bincount(files, values)[files], rtol=1e-6, atol=0)
     if (is_total := is_total & (np.bincount(files, values != 0)[files] > _ROWS_OF_NO_COINCIDENCE)).any():
-        raise JobError(Reason.INVALID_DATA, f"The target in {layout.first(is_total)} is the others' total; remove it.")
+        raise invalid_data(f"The target in {layout.first(is_total)} is the others' total; remove it.")
 
 
 def _complete(column: pd.Series, field: str, kind: str, layout: Layout) -> np.ndarray:
     if not is_numeric(column) or (field == "weightColumn" and column.dtype.kind == "M"):
         advice = "; give the dates' spelling in data.csv.dateFormat" * (field == "timeColumn")
-        raise JobError(Reason.INVALID_DATA, f"data.{field} {column.name!r} holds text, where {kind} is needed{advice}.")
+        raise invalid_data(f"data.{field} {column.name!r} holds text, where {kind} is needed{advice}.")
     if (is_blank := ~np.isfinite(values := as_numbers(column))).any():
         where = f"{is_blank.sum():,} rows, first in {layout.first(is_blank)}"
-        raise JobError(Reason.INVALID_DATA, f"data.{field} {column.name!r} is blank in {where}; give each {kind}.")
+        raise invalid_data(f"data.{field} {column.name!r} is blank in {where}; give each {kind}.")
     return values

@@ -12,16 +12,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_spec
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
+from ..refusals import Refusal, adding, choosing, for_each
 from ..serving.categories import Category
 from ..serving.dates import digits_of, parse_dates, parse_durations
 from ..serving.grammar import POINT_OR_THOUSANDS, TRUTHS, distinct_text, is_numeric, number_pattern, parse_numbers
 from ..serving.schema import Column, Date, Duration, Number, by_row
 from .layout import Layout
-from .refusals import Refusal, adding, choosing, for_each
 from .spoilt import GLANCE, LIKE_A_DATE, MORE_THAN_CODES, OR_ELSE, ORDERS, Text, refuse_spoilt
 
 Convention = tuple[str, ...]
@@ -151,7 +151,7 @@ def _as_dates(text: pd.Series, given_format: str | None, is_time: bool) -> dict[
     try:
         likely = [each for each in choices if parse_dates(text[:GLANCE], each).notna().all()]
     except (ValueError, re.error):
-        raise JobError(Reason.INVALID_SPEC, f"spec.data.csv.dateFormat: {given_format!r} is no format.") from None
+        raise invalid_spec(f"spec.data.csv.dateFormat: {given_format!r} is no format.") from None
     readings = {formats: parse_dates(text, formats) for formats in likely}
     return {formats: moments for formats, moments in readings.items() if moments.notna().all()}
 

@@ -3,9 +3,9 @@
 It holds a mark for each row: the start of its identity, which says nothing of its outcome, its groups or its id.
 """
 
+import io
 import json
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,14 +14,13 @@ import pandas as pd
 from fairautoml_api.spec import JobSpec
 
 from ..serving.bits import unit_interval
-from ..serving.grammar import as_numbers, fold, is_numeric
+from ..serving.grammar import as_numbers, casefold, is_numeric
 from .dataset import Dataset
 from .hashing import BLANK_WORD
 from .identity import contents_of, id_words, identities
 from .split import drawn_scheme, hashes_of_people
 
 FORMAT_VERSION = 1
-_FILE = "seen-rows.npz"
 # So a row that was not in the table has a mark of one that was by a chance of one in a thousand.
 _SPARE_BITS = 10
 _BEYOND_CHANCE = 10 / 2**_SPARE_BITS
@@ -54,22 +53,21 @@ class SeenRows:
         )
         return cls(dataset.fingerprint, split.scheme, split.columns, bits, by_person, until, *marks)
 
-    def save(self, folder: Path) -> None:
+    def to_bytes(self) -> bytes:
         facts = {each.name: getattr(self, each.name) for each in fields(self)}
-        steps = {
-            name: np.diff(facts.pop(name), prepend=np.uint64(0)) for name in ("seen", "audited")
-        }  # which pack well
-        np.savez_compressed(folder / _FILE, facts=json.dumps(facts | {"formatVersion": FORMAT_VERSION}), **steps)
+        steps = {name: np.diff(facts.pop(name), prepend=np.uint64(0)) for name in ("seen", "audited")}  # packs well
+        np.savez_compressed(file := io.BytesIO(), facts=json.dumps(facts | {"formatVersion": FORMAT_VERSION}), **steps)
+        return file.getvalue()
 
     @classmethod
-    def load(cls, folder: Path, scheme: str, spec: JobSpec) -> Self | None:
-        """Before there were marks, only a split by person left proof of what a model had not seen."""
-        if not (folder / _FILE).exists():
+    def from_bytes(cls, content: bytes, scheme: str, spec: JobSpec) -> Self | None:
+        """Reads a model's record. For one of format 1, which has none, only a split by person is proof."""
+        if not content:
             data = spec.data
-            if data.id_column and data.drawn_audit_share and scheme == drawn_scheme(data, fold(data.id_column), 1):
+            if data.id_column and data.drawn_audit_share and scheme == drawn_scheme(data, casefold(data.id_column), 1):
                 return cls(by_person=(data.id_column, data.split.seed, data.split.audit))
             return None
-        with np.load(folder / _FILE, allow_pickle=False) as stored:
+        with np.load(io.BytesIO(content), allow_pickle=False) as stored:
             facts = json.loads(stored["facts"].item())
             if facts.pop("formatVersion") != FORMAT_VERSION:
                 return None
@@ -85,10 +83,10 @@ class SeenRows:
         frame, split = dataset.rows.frame, dataset.split
         if (self.fingerprint, self.scheme) == (dataset.fingerprint, split.scheme):  # where no mark can mislead
             return np.isin(np.arange(len(frame)), split.audit)
-        named = {fold(name): name for name in frame.columns}
+        named = {casefold(name): name for name in frame.columns}
         by_marks = is_recognised = np.zeros(len(frame), bool)
-        if self.columns and all(fold(name) in named for name in self.columns):
-            contents = contents_of(frame, (named[fold(name)] for name in self.columns))
+        if self.columns and all(casefold(name) in named for name in self.columns):
+            contents = contents_of(frame, (named[casefold(name)] for name in self.columns))
             marks = pd.Series(identities(contents, frame, spec, dataset.rows.layout) >> np.uint64(64 - self.bits))
             is_seen = marks.isin(self.seen).to_numpy()
             by_marks = ~is_seen if pd.Series(self.seen).isin(marks).all() else ~is_seen & marks.isin(self.audited)
@@ -97,10 +95,10 @@ class SeenRows:
                 is_recognised = is_itself
         if all_are_new:
             return ~is_recognised
-        if self.by_person and (name := named.get(fold(self.by_person[0]))):
+        if self.by_person and (name := named.get(casefold(self.by_person[0]))):
             ids, (_, seed, share) = id_words(frame[name]), self.by_person
             was_kept_apart = unit_interval(hashes_of_people(ids, seed)) < share
             return np.where(ids == BLANK_WORD, by_marks, was_kept_apart & ~is_recognised)
-        if self.until and (name := named.get(fold(self.until[0]))) and is_numeric(frame[name]):
+        if self.until and (name := named.get(casefold(self.until[0]))) and is_numeric(frame[name]):
             return np.asarray(by_marks | ((as_numbers(frame[name]) > self.until[1]) & ~is_recognised))
         return np.asarray(by_marks)

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import DataSpec, JobSpec
-from fairautoml_api.status import Reason
 
 from ..serving.bits import mix, unit_interval
 from ..serving.dates import date_of
-from ..serving.grammar import as_numbers, fold
+from ..serving.grammar import as_numbers, casefold
 from .hashing import BLANK_WORD, digest
 from .identity import id_words, repeats, sketch
 from .layout import Role
-from .rows import Kept
+from .rows import ParsedRows
 
 SCHEME_VERSION = 2
 
@@ -62,7 +61,7 @@ def hashes_of_people(ids: np.ndarray, seed: int) -> np.ndarray:
     return mix(mix(np.zeros_like(ids), ids), np.uint64(seed))
 
 
-def split_rows(rows: Kept, columns: list[str], contents: np.ndarray, spec: JobSpec) -> Split:
+def split_rows(rows: ParsedRows, columns: list[str], contents: np.ndarray, spec: JobSpec) -> Split:
     frame, data, roles = rows.frame, spec.data, rows.layout.roles
     counts = repeats(contents, frame, spec, rows.layout)
     hashes = own = mix(identities := mix(contents, counts), np.uint64(data.split.seed))
@@ -72,14 +71,14 @@ def split_rows(rows: Kept, columns: list[str], contents: np.ndarray, spec: JobSp
         hashes = np.where(ids != BLANK_WORD, hashes_of_people(ids, data.split.seed), own)
         people, who = np.unique(hashes, return_inverse=True)[1], np.where(ids != BLANK_WORD, ids, identities)
 
-    scheme = drawn_scheme(data, fold(data.id_column) if data.id_column else sorted(map(fold, columns)))
+    scheme = drawn_scheme(data, casefold(data.id_column) if data.id_column else sorted(map(casefold, columns)))
     audit_share, validation_share, notes = data.split.audit, data.split.validation, []
     if data.time_column:
         times = as_numbers(frame[data.time_column])
         # The very latest rows may all be waiting for their outcomes.
         first = _start_of_the_latest(times[rows.has_outcome] if rows.has_outcome.any() else times, data)
         roles[times >= first] = Role.AUDIT
-        scheme = f"{_scheme(SCHEME_VERSION, fold(data.time_column))}@{first!r}"
+        scheme = f"{_scheme(SCHEME_VERSION, casefold(data.time_column))}@{first!r}"
         audit_share, validation_share = 0, validation_share / (1 - audit_share)
         shown = date_of(first) if frame[data.time_column].dtype.kind == "M" else f"{first:.15g}"
         notes.append(f"The audit rows are the {np.mean(times >= first):.0%} with {data.time_column!r} from {shown} on.")
@@ -94,7 +93,7 @@ def split_rows(rows: Kept, columns: list[str], contents: np.ndarray, spec: JobSp
     train, validation, audit = (order[in_order == role] for role in Role)
     if min(map(len, (train, validation, audit))) == 0:
         units = "rows" if people is None else f"values of {data.id_column!r}"
-        raise JobError(Reason.INVALID_DATA, f"There are too few {units} to fill three sets; add more.")
+        raise invalid_data(f"There are too few {units} to fill three sets; add more.")
     if people is not None and roles.any() and (known := np.intersect1d(people[audit], np.delete(people, audit))).size:
         notes.append(f"{len(known):,} people in the audit also have other rows that the search saw.")
     facts = scheme, sketch(who[audit]), float(np.mean(counts > 0)), notes
@@ -105,8 +104,6 @@ def _start_of_the_latest(times: np.ndarray, spec: DataSpec) -> float:
     """Rows of one time stay together, so the audit's share is only as near the spec's as that allows."""
     distinct, counts = np.unique(times, return_counts=True)
     if len(distinct) < 2:
-        raise JobError(
-            Reason.INVALID_DATA, f"data.timeColumn {spec.time_column!r} has one value, so no rows are later."
-        )
+        raise invalid_data(f"data.timeColumn {spec.time_column!r} has one value, so no rows are later.")
     later = 1 - counts.cumsum()[:-1] / len(times)
     return float(distinct[1 + np.argmin(np.abs(later - spec.split.audit))])

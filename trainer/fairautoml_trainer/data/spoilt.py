@@ -8,12 +8,12 @@ import pandas as pd
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
+from ..refusals import Refusal, adding, choosing
 from ..serving.dates import parse_dates
 from ..serving.grammar import number_pattern
 from ..wording import listing
 from .features import MIN_CATEGORY_ROWS
 from .layout import Layout
-from .refusals import Refusal, adding, choosing
 
 GLANCE = 200
 MORE_THAN_CODES = 20

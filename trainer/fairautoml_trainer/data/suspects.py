@@ -10,7 +10,7 @@ from fairautoml_api.spec import JobSpec
 
 from ..samples import Sample
 from ..serving.categories import Category
-from ..serving.grammar import BLANK_TO_PANDAS, NO_NUMBER, fold, is_numeric, spell, text_of
+from ..serving.grammar import BLANK_TO_PANDAS, NO_NUMBER, casefold, is_numeric, spell, text_of
 from ..serving.schema import Column
 from ..wording import listing
 from .features import feature_columns
@@ -102,7 +102,7 @@ def column_notes(
 
 def _has_merged_spellings(column: pd.Series, spelling: Callable[[object], str]) -> bool:
     distinct = set() if is_numeric(column) else {str(value).strip() for value in column.dropna().unique()}
-    return len(distinct) <= _ROWS_TO_TRY and len({fold(spelling(value)) for value in distinct}) < len(distinct)
+    return len(distinct) <= _ROWS_TO_TRY and len({casefold(spelling(value)) for value in distinct}) < len(distinct)
 
 
 def _may_identify_people(column: pd.Series) -> bool:

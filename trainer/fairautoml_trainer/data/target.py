@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_data
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
+from ..refusals import Refusal, choosing, for_each
 from ..samples import Target
-from ..serving.grammar import fold, is_numeric, number_of, numbers, spell, spellings, text_of
+from ..serving.grammar import casefold, is_numeric, number_of, numbers, spell, spellings, text_of
 from ..wording import listing
 from .layout import Layout
-from .refusals import Refusal, choosing, for_each
 
 MAX_CLASSES = 100
 # The variance of a squared error takes the fourth power, which must stay finite.
@@ -33,12 +33,10 @@ def has_target(table: pd.DataFrame, spec: JobSpec, layout: Layout) -> np.ndarray
         codes, distinct = spellings(column)
         where = layout.first(np.array([number_of(value) is None for value in distinct])[codes])
         message = f"The target {column.name!r} holds text, as in {where}, but task is Regression"
-        raise JobError(
-            Reason.INVALID_DATA, f"{message}; write its numbers as in 1234.5, or choose a classification task."
-        )
+        raise invalid_data(f"{message}; write its numbers as in 1234.5, or choose a classification task.")
     if (is_huge := np.isfinite(values) & (np.abs(values) > _LARGEST_TARGET)).any():
         message = f"The target {column.name!r} is beyond {_LARGEST_TARGET:g} in {layout.first(is_huge)}"
-        raise JobError(Reason.INVALID_DATA, f"{message}; blank it if it stands for no value, or use a larger unit.")
+        raise invalid_data(f"{message}; blank it if it stands for no value, or use a larger unit.")
     return np.isfinite(values)
 
 
@@ -71,17 +69,17 @@ def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray
     codes, (_blank, *spelled) = spellings(column)
     if len(spelled) < 2:
         found = f"only the value {listing(spelled)}" if spelled else "no values"
-        raise JobError(Reason.INVALID_DATA, f"The target {column.name!r} has {found}; a model needs at least two.")
+        raise invalid_data(f"The target {column.name!r} has {found}; a model needs at least two.")
     _check_class_count(column.name, spelled, spec)
     y, data = codes - 1, spec.data
     # The rarest label is the hardest to measure, so what is advised for it holds for any choice.
     choices = [spelled[code] for code in np.argsort(np.bincount(y), kind="stable")]
 
     def find(field: str, label: int | str | None) -> int | None:
-        if label is not None and fold(spell(label)) not in map(fold, spelled):
+        if label is not None and casefold(spell(label)) not in map(casefold, spelled):
             message = f"data.{field} is {label!r}, which {column.name!r} never holds; set it to one of"
             raise Refusal(Reason.LABEL_NOT_FOUND, f"{message} {listing(spelled)}.", *choosing(f"data.{field}", choices))
-        return None if label is None else list(map(fold, spelled)).index(fold(spell(label)))
+        return None if label is None else list(map(casefold, spelled)).index(casefold(spell(label)))
 
     given = ("positiveLabel", data.positive_label), ("favorableLabel", data.favorable_label)
     positive, favorable = for_each(lambda each: find(*each), given)
@@ -111,12 +109,11 @@ def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray
 def _check_class_count(name: str, spelled: list[str], spec: JobSpec) -> None:
     if len(spelled) > MAX_CLASSES:
         advice = "set task to Regression, or correct data.target"
-        message = f"The target {name!r} has {len(spelled)} labels, over the limit of {MAX_CLASSES}; {advice}."
-        raise JobError(Reason.INVALID_DATA, message)
+        raise invalid_data(f"The target {name!r} has {len(spelled)} labels, over the limit of {MAX_CLASSES}; {advice}.")
     if len(spelled) > 2 and spec.task == "BinaryClassification":
         advice = "clean them up, or set task to MulticlassClassification"
         message = f"A binary task needs two labels, but {name!r} has {len(spelled)}: {listing(spelled)}; {advice}."
-        raise JobError(Reason.INVALID_DATA, message)
+        raise invalid_data(message)
 
 
 def _as_given(label: Any, commonest: str) -> Any:

@@ -1,7 +1,6 @@
 """One constraint on one table, and the paper's `Fair` over all of them."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -21,7 +20,7 @@ Means = list[list[np.ndarray]]
 class Margin:
     """For one comparison, how unfair each pair of groups may look on the held-out rows."""
 
-    aimed_at: np.ndarray
+    target: np.ndarray
     tolerated: np.ndarray
     """The limit, or more where the held-out rows cannot tell that from no gap."""
     errors: np.ndarray
@@ -38,7 +37,7 @@ class Constraint:
     """The constrained groups, then those that are only reported."""
     constrained: int
     limit: Limit
-    aim: Limit
+    target_bound: Limit
     """One figure for all groups, for mitigations that take no more: the limit, less any margin."""
     margins: list[Margin] | None = None
     """What the search holds its trials to, for each comparison. Without them, that is the limit."""
@@ -48,10 +47,10 @@ class Constraint:
         return all(comparison.needs_outcomes for comparison in self.comparisons)
 
     @property
-    def rooms_aimed_at(self) -> list[np.ndarray]:
+    def target_slacks(self) -> list[np.ndarray]:
         if self.margins:
-            return [margin.aimed_at for margin in self.margins]
-        return [np.full_like(self.limit.by_pair(np.ones(self.constrained)), self.limit.room)] * len(self.comparisons)
+            return [margin.target for margin in self.margins]
+        return [np.full_like(self.limit.by_pair(np.ones(self.constrained)), self.limit.slack)] * len(self.comparisons)
 
     def cells(self, sample: Sample, comparison: Comparison) -> np.ndarray:
         """Each row's group, or one past the last group for a row that the comparison leaves out."""
@@ -74,15 +73,15 @@ class Constraint:
         ]
 
     def assess(self, means: list[np.ndarray]) -> tuple[float, float, float]:
-        """The value, and its excess over the aim and over the limit."""
+        """The value, and its excess over the target bound and over the limit."""
         limit = self.limit
         value = max(map(limit.value, means), key=limit.unfairness)
         if not self.margins:
             return value, limit.excess(value), limit.excess(value)
         pairs = [(limit.by_pair(own), margin) for own, margin in zip(means, self.margins, strict=True)]
-        over_aim = max(float(((unfairness - margin.aimed_at) / margin.errors).max()) for unfairness, margin in pairs)
+        violation = max(float(((unfairness - margin.target) / margin.errors).max()) for unfairness, margin in pairs)
         over_limit = max(float((unfairness - margin.tolerated).max()) for unfairness, margin in pairs)
-        return value, over_aim, over_limit / limit.room
+        return value, violation, over_limit / limit.slack
 
     def estimates(self, sample: Sample, decisions: np.ndarray) -> list[Estimates]:
         return [
@@ -112,17 +111,13 @@ class Policy:
 @dataclass(frozen=True)
 class Assessment:
     values: tuple[float, ...]
-    over_aim: float
-    """The worst constraint's excess over its aim, in standard errors where there is a margin: at most 0 if fair."""
+    violation: float
+    """The worst excess over a target bound, in standard errors where there is a margin: at most 0 if fair."""
     over_limit: float
 
 
-class Fair(Protocol):
-    def __call__(self, sample: Sample, decisions: np.ndarray) -> Assessment: ...
-
-
 @dataclass(frozen=True)
-class GroupFairness:
+class Fair:
     constraints: list[Constraint]
 
     def __call__(self, sample: Sample, decisions: np.ndarray) -> Assessment:
@@ -135,7 +130,7 @@ class GroupFairness:
         each = [constraint.assess(own) for constraint, own in zip(self.constraints, means, strict=True)]
         return Assessment(
             values=tuple(value for value, _, _ in each),
-            over_aim=max((over_aim for _, over_aim, _ in each), default=0),
+            violation=max((violation for _, violation, _ in each), default=0),
             over_limit=max((over_limit for _, _, over_limit in each), default=0),
         )
 

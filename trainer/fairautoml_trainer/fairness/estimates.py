@@ -7,6 +7,8 @@ from scipy import special
 
 from ..samples import Sample
 
+MIN_REPORTED_PEOPLE = 10
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -15,6 +17,11 @@ class Estimates:
     """Independent rows' worth of evidence: under the row count where one person has several, or weights differ."""
     spreads: np.ndarray | None = None
     """The standard deviation of one row's value; None for rates, where the mean gives it."""
+
+    def of(self, group: int) -> "Estimates":
+        return Estimates(
+            self.means[[group]], self.sizes[[group]], None if self.spreads is None else self.spreads[[group]]
+        )
 
     @property
     def standard_errors(self) -> np.ndarray:
@@ -58,6 +65,17 @@ def estimate(values: np.ndarray, cells: np.ndarray, count: int, sample: Sample, 
         # With one person, or all values equal, nothing shows how alike the rows are, so they are taken to be identical.
         sizes = np.where(np.isfinite(measured) & (measured > 0), np.clip(measured, least, rows), if_identical)
     return Estimates(means, sizes, None if is_rate else np.sqrt(variances * rows / np.maximum(rows - 1, 1)))
+
+
+def reported(
+    values: np.ndarray, cells: np.ndarray, count: int, sample: Sample, is_rate: bool
+) -> list[Estimates | None]:
+    """Estimates each cell alone, or gives None where so few people are in it that its mean would say too much."""
+    each_once = cells if sample.people is None else np.unique(sample.people * (count + 1) + cells) % (count + 1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        whole = estimate(values, cells, count, sample, is_rate)
+    is_shown = np.bincount(each_once, minlength=count) >= MIN_REPORTED_PEOPLE
+    return [whole.of(cell) if is_shown[cell] else None for cell in range(count)]
 
 
 def _sizes_by_person(

@@ -39,7 +39,7 @@ class Limit:
         """The standard errors of `by_pair`."""
         return np.hypot.outer(estimates.standard_errors, estimates.standard_errors)
 
-    def inequality(self, rooms: np.ndarray) -> tuple[np.ndarray | float, float, np.ndarray | float]:
+    def inequality(self, slacks: np.ndarray) -> tuple[np.ndarray | float, float, np.ndarray | float]:
         """The a, b and c with which `by_pair <= rooms` reads `a * mean[g] - b * mean[h] <= c`."""
         raise NotImplementedError
 
@@ -47,15 +47,15 @@ class Limit:
         return abs(value - self.ideal)
 
     @property
-    def room(self) -> float:
+    def slack(self) -> float:
         return self.unfairness(self.bound)
 
     def excess(self, value: float) -> float:
-        """How far outside the limit a value is, as a share of the room that the limit gives; at most 0 within it."""
-        return round(self.unfairness(value) / self.room - 1, 12)
+        """How far outside the limit a value is, as a share of the slack that the limit gives; at most 0 within it."""
+        return round(self.unfairness(value) / self.slack - 1, 12)
 
-    def with_room(self, room: float) -> "Limit":
-        return type(self)(abs(self.ideal - room))
+    def with_slack(self, slack: float) -> "Limit":
+        return type(self)(abs(self.ideal - slack))
 
     def verdict(self, value: float, fairest: float, unfairest: float) -> Verdict:
         if self.excess(value) <= 0:
@@ -76,8 +76,8 @@ class MaxDifference(Limit):
     def by_pair(self, means: np.ndarray) -> np.ndarray:
         return np.subtract.outer(means, means)
 
-    def inequality(self, rooms: np.ndarray) -> tuple[float, float, np.ndarray]:
-        return 1, 1, rooms
+    def inequality(self, slacks: np.ndarray) -> tuple[float, float, np.ndarray]:
+        return 1, 1, slacks
 
 
 class MinRatio(Limit):
@@ -97,8 +97,8 @@ class MinRatio(Limit):
     def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
         return super().errors_by_pair(estimates) / max(float(estimates.means.max()), 1e-9)
 
-    def inequality(self, rooms: np.ndarray) -> tuple[np.ndarray, float, float]:
-        return 1 - rooms, 1, 0
+    def inequality(self, slacks: np.ndarray) -> tuple[np.ndarray, float, float]:
+        return 1 - slacks, 1, 0
 
 
 class MaxLoss(Limit):
@@ -118,8 +118,8 @@ class MaxLoss(Limit):
     def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
         return estimates.standard_errors[:, None]
 
-    def inequality(self, rooms: np.ndarray) -> tuple[float, float, np.ndarray]:
-        return 1, 0, rooms
+    def inequality(self, slacks: np.ndarray) -> tuple[float, float, np.ndarray]:
+        return 1, 0, slacks
 
 
 def limit_of(spec: ConstraintSpec) -> Limit:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fairautoml_api.spec import ConstraintSpec
+from fairautoml_api.spec import ConstraintSpec, fairness
 
 from ..extensions import Catalogue
 from ..losses import Loss
@@ -28,17 +28,7 @@ class Comparison:
 
 Metric = Callable[[ConstraintSpec, Loss], list[Comparison]]
 
-METRICS = Catalogue(
-    "metrics",
-    __name__.rpartition(".")[0],
-    {
-        "DemographicParity": "metrics:demographic_parity",
-        "EqualizedOdds": "metrics:equalized_odds",
-        "EqualOpportunity": "metrics:equal_opportunity",
-        "FalsePositiveRateParity": "metrics:false_positive_rate_parity",
-        "BoundedGroupLoss": "metrics:bounded_group_loss",
-    },
-)
+METRICS = Catalogue("metrics", __name__.rpartition(".")[0], fairness.METRICS, shared_file="metrics")
 
 
 def demographic_parity(spec: ConstraintSpec, loss: Loss) -> list[Comparison]:

@@ -1,15 +1,7 @@
-"""Kinds of model. To add one, write a `Learner` in a new file and list it in `LEARNERS`."""
+"""Kinds of model. To add one, write a `Learner` in a file of its name, and list it in fairautoml_api/spec/search.py."""
+
+from fairautoml_api.spec import search
 
 from ..extensions import Catalogue
 
-LEARNERS = Catalogue(
-    "learners",
-    __name__,
-    {
-        "XGBoost": "xgboost:XGBoost",
-        "LightGBM": "lightgbm:LightGBM",
-        "RandomForest": "forests:RandomForest",
-        "ExtraTrees": "forests:ExtraTrees",
-        "Linear": "linear:Linear",
-    },
-)
+LEARNERS = Catalogue("learners", __name__, search.LEARNERS, shared_file="forests")

@@ -6,9 +6,9 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from ..folds import Fold
 from ..problem import Problem
 from ..serving.predictors import Classifier, Constant, Predictor, Regressor, Scorer
+from .folds import Fold
 
 Derivatives = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From the training rows' margins to their gradients and Hessians."""
@@ -92,6 +92,12 @@ class Recipe:
         center, scale = float(y.mean()), float(y.std())
         return Regressor(self.fit_scorer(x, (y - center) / scale, weights), center, scale)
 
+    def fit_to_savings(self, savings: np.ndarray) -> Predictor:
+        """Fits to costs. A training row stands once for each class, weighted by what that class saves against its
+        costliest; with two classes that is the relabelling of Agarwal et al. (2018)."""
+        rows, classes = np.nonzero(savings)
+        return self.fit(self.problem.train.x[rows], classes, savings[rows, classes])
+
     def fit_scorer(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Scorer:
         problem = self.problem
         classes, loss = problem.target.classes, problem.loss.name
@@ -100,7 +106,7 @@ class Recipe:
 
 
 def flaml_space(estimator: str, problem: Problem) -> Space:
-    from ..flaml_import import flaml  # takes seconds, and the workers never need it
+    from .flaml_import import flaml  # takes seconds, and the workers never need it
 
     kind = {0: "regression", 2: "binary"}.get(problem.target.classes, "multiclass")
     task = flaml.automl.task.factory.task_factory(kind)

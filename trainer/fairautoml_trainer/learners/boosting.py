@@ -18,7 +18,7 @@ def split_config(config: Config, categories: list[int]) -> tuple[Config, int, li
 
 def log_space(**ranges: tuple[float, float]) -> Space:
     """Each range is searched on a log scale, in whole numbers if its ends are."""
-    from ..flaml_import import flaml  # takes seconds, and the workers never need it
+    from .flaml_import import flaml  # takes seconds, and the workers never need it
 
     domains = {
         name: flaml.tune.lograndint(low, high + 1) if isinstance(low, int) else flaml.tune.loguniform(low, high)

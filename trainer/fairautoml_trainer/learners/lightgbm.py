@@ -3,11 +3,12 @@
 import lightgbm
 import numpy as np
 
-from ..folds import Fold
+from ..losses import LOSSES
 from ..problem import Problem
 from ..serving.boosters import LightGBMScorer
 from .base import Config, Derivatives, Space, TrainingSet, flaml_space
 from .boosting import NATIVE_CATEGORIES, configs, log_space, split_config
+from .folds import Fold
 
 
 class LightGBM:
@@ -63,14 +64,14 @@ class _Growth:
         self._kept_after = [0]  # a round that finds no split is dropped
 
     def add_round(self, derivatives: Derivatives) -> None:
-        self._booster.update(fobj=lambda margins, _: derivatives(margins))
+        self._booster.update(fobj=lambda raw_scores, _: derivatives(raw_scores))
         self._kept_after.append(self._booster.current_iteration())
 
     def held_out_margins(self) -> np.ndarray:
         seen = []
 
-        def note(margins: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
-            seen.append(margins)
+        def note(raw_scores: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+            seen.append(raw_scores)
             return "", 0.0, False
 
         self._booster.eval_valid(note)  # the one public way to the margins that LightGBM keeps up to date
@@ -89,4 +90,4 @@ def _settings(config: Config, categories: list[int], seed: int) -> tuple[Config,
 def _objective(data: TrainingSet) -> Config:
     if data.classes > 2:
         return {"objective": "multiclass", "num_class": data.classes}
-    return {"objective": "binary" if data.classes else "l1" if data.loss == "MAE" else "l2"}
+    return {"objective": "binary" if data.classes else "l1" if LOSSES[data.loss].is_absolute else "l2"}

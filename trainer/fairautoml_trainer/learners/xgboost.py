@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from ..folds import Fold
+from ..losses import LOSSES
 from ..problem import Problem
 from ..serving.boosters import XGBoostScorer
 from .base import Config, Derivatives, Space, TrainingSet, flaml_space
 from .boosting import NATIVE_CATEGORIES, configs, log_space, split_config
+from .folds import Fold
 
 _FIXED = {"max_depth": 0, "grow_policy": "lossguide", "tree_method": "hist", "nthread": 1, "verbosity": 0}
 
@@ -61,17 +62,17 @@ class _Growth:
         self._booster, self._matrices, self._rounds = xgboost.Booster(params, matrices), matrices, 0
 
     def add_round(self, derivatives: Derivatives) -> None:
-        gradients, hessians = derivatives(self._margins(self._matrices[0]))
+        gradients, hessians = derivatives(self._raw_scores(self._matrices[0]))
         self._booster.boost(self._matrices[0], self._rounds, grad=gradients, hess=hessians)
         self._rounds += 1
 
     def held_out_margins(self) -> np.ndarray:
-        return self._margins(self._matrices[1])
+        return self._raw_scores(self._matrices[1])
 
     def scorer(self, rounds: int) -> XGBoostScorer:
         return XGBoostScorer(bytes(self._booster[:rounds].save_raw("ubj")))
 
-    def _margins(self, matrix: xgboost.DMatrix) -> np.ndarray:
+    def _raw_scores(self, matrix: xgboost.DMatrix) -> np.ndarray:
         return self._booster.predict(matrix, output_margin=True, validate_features=False)
 
 
@@ -85,4 +86,4 @@ def _objective(data: TrainingSet) -> Config:
         return {"objective": "multi:softprob", "num_class": data.classes}
     if data.classes:
         return {"objective": "binary:logistic"}
-    return {"objective": "reg:absoluteerror" if data.loss == "MAE" else "reg:squarederror"}
+    return {"objective": "reg:absoluteerror" if LOSSES[data.loss].is_absolute else "reg:squarederror"}

@@ -4,12 +4,12 @@ import numpy as np
 from fairlearn.reductions import ExponentiatedGradient
 
 from ..learners.base import Recipe
-from ..serving.predictors import Lottery
+from ..serving.predictors import RandomizedPredictor
 from .inequalities import Inequalities
 from .reductions import Constraints, Oracle
 
 
-def exponentiated_gradient(recipe: Recipe) -> Lottery:
+def exponentiated_gradient(recipe: Recipe) -> RandomizedPredictor:
     train = recipe.problem.train
     constraints = Constraints(Inequalities(recipe.problem))
     # fairlearn stops at half a standard error of |decision - y|, which is an error rate only for two classes.
@@ -18,4 +18,4 @@ def exponentiated_gradient(recipe: Recipe) -> Lottery:
     # Only the members are kept: the reduction itself holds the training rows.
     chances = reduction.weights_[reduction.weights_ > 1e-9]
     members = [reduction.predictors_[index].predictor for index in chances.index]
-    return Lottery(members, (chances / chances.sum()).tolist())
+    return RandomizedPredictor(members, (chances / chances.sum()).tolist())

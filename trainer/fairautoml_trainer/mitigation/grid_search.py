@@ -1,4 +1,4 @@
-"""fairlearn's GridSearch (Agarwal et al. 2018): one fit for each point of a grid of multipliers. No lottery."""
+"""fairlearn's GridSearch (Agarwal et al. 2018): one fit for each point of a grid of multipliers."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,7 +8,9 @@ import pandas as pd
 from fairlearn.reductions import GridSearch
 
 from ..learners.base import Recipe
+from ..problem import Problem
 from ..serving.predictors import Predictor
+from . import Abilities
 from .inequalities import Inequalities
 from .reductions import Constraints, Oracle
 
@@ -16,6 +18,11 @@ _LEAST_POINTS = 21
 _HEAVIEST_GROUP_WEIGHT = 10.0
 
 
+def _fits(problem: Problem) -> float:
+    return max(_LEAST_POINTS, sum(2 * len(c.comparisons) * (c.constrained - 1) for c in problem.constraints))
+
+
+@Abilities(fits=_fits)
 def grid_search(recipe: Recipe) -> Predictor:
     problem, system = recipe.problem, Inequalities(recipe.problem)
     constraints = Constraints(system)
@@ -25,9 +32,9 @@ def grid_search(recipe: Recipe) -> Predictor:
     # fairlearn's own choice ignores the limit.
     def rank(predictor: Predictor) -> tuple[bool, float, float]:
         decisions = predictor.predict(problem.validation.rows)
-        over_aim = max(problem.fair(problem.validation, decisions).over_aim, 0)
+        violation = max(problem.fair(problem.validation, decisions).violation, 0)
         useful = problem.loss.is_useful(problem.validation, decisions)
-        return not useful, over_aim, problem.loss(problem.validation, decisions)
+        return not useful, violation, problem.loss(problem.validation, decisions)
 
     return min((oracle.predictor for oracle in search.predictors_), key=rank)
 

@@ -40,9 +40,9 @@ def group_thresholds(recipe: Recipe) -> GroupCutoffs:
         estimator=_GivenScores(),
         predict_method="predict",
         constraints=_CONSTRAINTS[constraint.metric],
-        objective="accuracy_score" if problem.loss.name == "Error" else "balanced_accuracy_score",
+        objective="balanced_accuracy_score" if problem.loss.label_balance else "accuracy_score",
         # For equalized odds fairlearn offers only exact equality.
-        tol=None if constraint.metric == "EqualizedOdds" else constraint.aim.bound,
+        tol=None if constraint.metric == "EqualizedOdds" else constraint.target_bound.bound,
     )
     optimizer.fit(scorer.score(tuning.x).astype(np.float64)[:, None], tuning.y, sensitive_features=tuning.groups[0])
     found = optimizer.interpolated_thresholder_.interpolation_dict

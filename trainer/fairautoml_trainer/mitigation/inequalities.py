@@ -33,17 +33,17 @@ class Inequalities:
         self.bounds = np.concatenate([np.full(len(block.matrix), block.bound) for block in self.blocks])
 
     def _block(self, constraint: Constraint, comparison: Comparison) -> Block:
-        groups, aim = constraint.constrained, constraint.aim
+        groups, target_bound = constraint.constrained, constraint.target_bound
         cells = np.minimum(constraint.cells(self.train, comparison), groups)
         counts = np.bincount(cells, self.train.weights, groups)[:groups]
         own, overall = np.eye(groups), np.tile(counts / counts.sum(), (groups, 1))
-        # As in fairlearn, each group is held near the overall mean: half the room each keeps any two within the aim.
-        if isinstance(aim, MaxDifference):
-            return Block(comparison, cells, counts, np.vstack([own - overall, overall - own]), aim.bound / 2)
-        if isinstance(aim, MinRatio):
-            ratio = np.sqrt(aim.bound)
+        # As in fairlearn, each group is held near the overall mean: half the slack each keeps any two within the bound.
+        if isinstance(target_bound, MaxDifference):
+            return Block(comparison, cells, counts, np.vstack([own - overall, overall - own]), target_bound.bound / 2)
+        if isinstance(target_bound, MinRatio):
+            ratio = np.sqrt(target_bound.bound)
             return Block(comparison, cells, counts, np.vstack([ratio * own - overall, ratio * overall - own]), 0.0)
-        return Block(comparison, cells, counts, own / self.unit, aim.bound / self.unit)
+        return Block(comparison, cells, counts, own / self.unit, target_bound.bound / self.unit)
 
     def objective(self, decisions: np.ndarray) -> float:
         return self.train.mean(self.row_weights * self.problem.loss.errors(self.train.y, decisions)) / self.unit
@@ -59,17 +59,21 @@ class Inequalities:
 
     def class_costs(self, multipliers: np.ndarray) -> np.ndarray:
         """What deciding each class for each row adds to the Lagrangian, times the row count."""
-        prices, columns = self._prices(multipliers), []
+        group_costs, columns = self._row_costs(multipliers), []
         for code in range(self.problem.target.classes):
             decisions = np.full(len(self.train), code)
-            penalty = sum(price * block.comparison.values(self.train, decisions) for block, price in prices)
+            penalty = sum(
+                group_cost * block.comparison.values(self.train, decisions) for block, group_cost in group_costs
+            )
             columns.append(self.train.weighted(self.row_weights * (self.train.y != code) + penalty))
         return np.column_stack(columns)
 
     def regression_weights(self, multipliers: np.ndarray) -> np.ndarray:
-        return self.train.weighted(1 + self.unit * np.sum([price for _, price in self._prices(multipliers)], axis=0))
+        return self.train.weighted(
+            1 + self.unit * np.sum([group_cost for _, group_cost in self._row_costs(multipliers)], axis=0)
+        )
 
-    def _prices(self, multipliers: np.ndarray) -> list[tuple[Block, np.ndarray]]:
+    def _row_costs(self, multipliers: np.ndarray) -> list[tuple[Block, np.ndarray]]:
         """For each block, the cost of one unit of each row's value."""
         shares = np.split(multipliers, np.cumsum([len(block.matrix) for block in self.blocks])[:-1])
         return [

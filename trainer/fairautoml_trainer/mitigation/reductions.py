@@ -88,9 +88,5 @@ def best_response(recipe: Recipe, system: Inequalities, multipliers: np.ndarray)
     train = recipe.problem.train
     if not recipe.problem.target.classes:
         return recipe.fit(train.x, train.y, system.regression_weights(multipliers))
-    # A row stands once for each class, weighted by what that class saves against its costliest. With two classes
-    # that is the relabelling of Agarwal et al. (2018).
     costs = system.class_costs(multipliers)
-    savings = costs.max(axis=1, keepdims=True) - costs
-    rows, classes = np.nonzero(savings)
-    return recipe.fit(train.x[rows], classes, savings[rows, classes])
+    return recipe.fit_to_savings(costs.max(axis=1, keepdims=True) - costs)

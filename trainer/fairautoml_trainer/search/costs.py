@@ -9,7 +9,7 @@ from .history import History, Trial
 
 
 @dataclass(frozen=True)
-class Progress:
+class Improvement:
     """How one way of spending has fared: R, R 1st and R 2nd of Equation 3, and the losses reached at the last two."""
 
     spent: float
@@ -19,7 +19,7 @@ class Progress:
     second: float
 
     @classmethod
-    def of(cls, costs_and_losses: Iterable[tuple[float, float]], constant_loss: float) -> "Progress":
+    def of(cls, costs_and_losses: Iterable[tuple[float, float]], constant_loss: float) -> "Improvement":
         """Everything starts from the constant model, which costs nothing."""
         spent, records = 0.0, [(0.0, constant_loss)] * 2
         for cost, loss in costs_and_losses:
@@ -38,16 +38,16 @@ class Progress:
         return cost
 
 
-def ecf(history: History, mitigated: bool) -> float:
-    """The estimated cost of a better fair loss, with or without mitigation."""
-    progress = Progress.of(((t.cost, t.fair_loss) for t in history.of(mitigated)), history.constant_loss)
-    return progress.cost_to_beat(history.fair_loss)
+def ecf(history: History, trials: list[Trial]) -> float:
+    """The estimated cost of a better fair loss, by going on as in these trials."""
+    improvement = Improvement.of(((t.cost, t.fair_loss) for t in trials), history.constant_loss)
+    return improvement.cost_to_beat(history.fair_loss)
 
 
 def eci(history: History) -> float:
     """FLAML's estimated cost of a better loss, fair or not."""
-    progress = Progress.of(((t.cost, t.loss) for t in history.of(False)), history.constant_loss)
-    return progress.cost_to_beat(progress.best)
+    improvement = Improvement.of(((t.cost, t.loss) for t in history.of(False)), history.constant_loss)
+    return improvement.cost_to_beat(improvement.best)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Projection:
         pairs = [(trial.proposal.source, trial) for trial in history.of(True) if trial.proposal.source]
         if not pairs:
             return cls()
-        changes = [after.loss - before.loss for before, after in pairs if after.score] or [0.0]
+        changes = [after.loss - before.loss for before, after in pairs if after.evaluation] or [0.0]
         radius = 1.96 * statistics.stdev(changes) / math.sqrt(len(changes)) if len(changes) > 1 else abs(changes[0])
         return cls(
             cost_ratio=statistics.fmean(after.cost / max(before.cost, 1e-6) for before, after in pairs),

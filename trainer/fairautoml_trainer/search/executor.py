@@ -6,22 +6,21 @@ from typing import Protocol
 
 import numpy as np
 
-from ..folds import Fold, Folds
 from ..learners import LEARNERS
 from ..learners.base import Recipe, as_booster
-from ..mitigation import LAGRANGIAN, MITIGATIONS
-from ..mitigation.lagrangian import steer
+from ..learners.evaluation import Evaluation, evaluate
+from ..learners.folds import Fold, Folds
+from ..mitigation import MITIGATIONS, abilities_of
+from ..mitigation.lagrangian.boosting import boost
+from ..mitigation.lagrangian.dual_ascent import Multipliers
 from ..problem import Problem
-from ..scores import Score, score_of
 from ..serving.predictors import Predictor
-from ..steering.boosting import boost
-from ..steering.multipliers import Multipliers
 from .history import Proposal
 
 
 @dataclass(frozen=True)
-class Result:
-    score: Score | None = None
+class Measurement:
+    evaluation: Evaluation | None = None
     predictor: Predictor | None = None
     failure: str | None = None
     fit_seconds: float = 0.0
@@ -29,11 +28,11 @@ class Result:
     multipliers: Multipliers | None = None
 
 
-def failure_of(error: Exception) -> Result:
+def failure_of(error: Exception) -> Measurement:
     if isinstance(error, MemoryError):
-        return Result(failure="the trial ran out of memory; give the trainer more, or lower search.parallelism")
+        return Measurement(failure="the trial ran out of memory; give the trainer more, or lower search.parallelism")
     first_line = str(error).strip().partition("\n")[0][:200]
-    return Result(failure=f"{type(error).__name__}: {first_line}")
+    return Measurement(failure=f"{type(error).__name__}: {first_line}")
 
 
 class Executor(Protocol):
@@ -43,7 +42,7 @@ class Executor(Protocol):
 
     def submit(self, proposal: Proposal) -> None: ...
 
-    def wait(self, seconds: float) -> list[tuple[Proposal, Result]]:
+    def wait(self, seconds: float) -> list[tuple[Proposal, Measurement]]:
         """Returns as soon as some trials have ended, or after `seconds` with none."""
 
 
@@ -63,23 +62,23 @@ class Evaluator:
         if self.mitigation:
             MITIGATIONS[self.mitigation]
 
-    def __call__(self, proposal: Proposal) -> Result:
+    def __call__(self, proposal: Proposal) -> Measurement:
         start, folds = time.perf_counter(), self._folds_for(proposal.rows)
         recipe = Recipe(LEARNERS[proposal.learner](), proposal.config, self.problem, self.seed)
         booster = as_booster(recipe.learner)
-        if proposal.mitigation == LAGRANGIAN:
-            step = steer(recipe, folds, proposal.multipliers)
+        if solve := proposal.mitigation and abilities_of(proposal.mitigation).solve:
+            step = solve(recipe, folds, proposal.multipliers)
         elif booster and not proposal.mitigated and "n_estimators" not in proposal.config:
             step = boost(booster, replace(recipe, problem=replace(self.problem, constraints=[])), folds)
         else:
             decisions, build = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
             predictor, seconds = build(), time.perf_counter() - start
-            return Result(score_of(self.problem, folds.held_out, decisions), predictor, fit_seconds=seconds)
+            return Measurement(evaluate(self.problem, folds.held_out, decisions), predictor, fit_seconds=seconds)
         predictor, seconds = step.build(), time.perf_counter() - start
-        score = score_of(self.problem, folds.held_out, step.decisions)
-        return Result(score, predictor, None, seconds, step.number if booster else None, step.multipliers)
+        evaluation = evaluate(self.problem, folds.held_out, step.decisions)
+        return Measurement(evaluation, predictor, None, seconds, step.number if booster else None, step.multipliers)
 
-    def result_or_failure(self, proposal: Proposal) -> Result:
+    def result_or_failure(self, proposal: Proposal) -> Measurement:
         try:
             return self(proposal)
         except Exception as error:
@@ -95,6 +94,6 @@ class Evaluator:
 
 
 def _fit(recipe: Recipe, proposal: Proposal, fold: Fold) -> Predictor:
-    problem = fold.problem.aimed_at(proposal.training_aims) if proposal.training_aims else fold.problem
+    problem = fold.problem.with_target_bounds(proposal.training_bounds) if proposal.training_bounds else fold.problem
     recipe = replace(recipe, problem=problem)
     return MITIGATIONS[proposal.mitigation](recipe) if proposal.mitigation else recipe.fit_plain()

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from fairautoml_api.status import Spend, Trials
 
-from .. import scores
 from ..fairness.limits import Limit
+from ..learners import evaluation as scores
 from ..learners.base import Config
-from ..scores import Score
-from ..steering.multipliers import Multipliers
+from ..learners.evaluation import Evaluation
+from ..mitigation.lagrangian.dual_ascent import Multipliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Proposal:
     """The plain trial of the same configuration, for a mitigation that follows one."""
     ticket: str = ""
     """What the searcher knows it by."""
-    training_aims: tuple[Limit, ...] = ()
-    """What the mitigation should aim at, where that is not each constraint's own aim."""
+    training_bounds: tuple[Limit, ...] = ()
+    """What the mitigation should train towards, where that is not each constraint's own target bound."""
     mitigation: str | None = None
     """The method's name. Strategies say whether to mitigate, and `MethodChoice` fills this in."""
     multipliers: Multipliers | None = None
@@ -39,7 +39,7 @@ class Trial:
     proposal: Proposal
     cost: float
     ended_at: float
-    score: Score | None = None
+    evaluation: Evaluation | None = None
     failure: str | None = None
     """Why there is no score, unless the trial was stopped at the end of the budget."""
     fit_seconds: float = 0.0
@@ -53,19 +53,19 @@ class Trial:
 
     @property
     def loss(self) -> float:
-        return self.score.loss if self.score else math.inf
+        return self.evaluation.loss if self.evaluation else math.inf
 
     @property
     def useful(self) -> bool:
-        return self.score is not None and self.score.useful
+        return self.evaluation is not None and self.evaluation.useful
 
     @property
-    def over_aim(self) -> float:
-        return self.score.fairness.over_aim if self.score else math.inf
+    def violation(self) -> float:
+        return self.evaluation.fairness.violation if self.evaluation else math.inf
 
     @property
     def fair(self) -> bool:
-        return self.score is not None and self.score.fair
+        return self.evaluation is not None and self.evaluation.fair
 
     @property
     def fair_loss(self) -> float:
@@ -94,7 +94,7 @@ class History:
         return scores.pick(self.trials, self.constant_loss)
 
     def best_plain(self) -> Trial | None:
-        return min((trial for trial in self.of(False) if trial.score), key=lambda trial: trial.loss, default=None)
+        return min((trial for trial in self.of(False) if trial.evaluation), key=lambda trial: trial.loss, default=None)
 
     def counts(self, since: int = 0) -> Trials:
         mitigated = sum(trial.mitigated for trial in self.trials[since:])

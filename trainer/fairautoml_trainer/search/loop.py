@@ -38,7 +38,7 @@ Observer = Callable[[Findings, Budget], None]
 
 
 def fair_automl(
-    searcher: FairSearcher, executor: Executor, budget: Budget, findings: Findings, observe: Observer
+    searcher: FairSearcher, executor: Executor, budget: Budget, findings: Findings, *observers: Observer
 ) -> Findings:
     """`findings` are empty, or those of an interrupted search that this one goes on with."""
     history = findings.history
@@ -55,10 +55,11 @@ def fair_automl(
             if not history.running and (executor.has_room() or budget.share_used >= 1):
                 break
             findings.seconds = budget.elapsed
-            observe(findings, budget)
+            for observe in observers:
+                observe(findings, budget)
             for proposal, result in executor.wait(min(budget.seconds_left, _LONGEST_WAIT_SECONDS)):
                 now = budget.elapsed
-                outcome = result.score, result.failure, result.fit_seconds, result.rounds, result.multipliers
+                outcome = result.evaluation, result.failure, result.fit_seconds, result.rounds, result.multipliers
                 trial = Trial(proposal, now - started_at[proposal], now, *outcome)
                 findings.record(trial, result.predictor)
                 searcher.update(trial)
@@ -67,5 +68,6 @@ def fair_automl(
         for proposal in list(history.running):
             findings.record(Trial(proposal, findings.seconds - started_at[proposal], findings.seconds), None)
     findings.finished = True
-    observe(findings, budget)
+    for observe in observers:
+        observe(findings, budget)
     return findings

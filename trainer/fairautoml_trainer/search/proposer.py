@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..learners.base import Config
 from .budget import Budget
-from .costs import Progress
+from .costs import Improvement
 from .history import Proposal, Trial
 from .searchers import Feedback, HPSearcher
 
@@ -53,8 +53,8 @@ class Contender:
             self._known[self._pending.pop(proposal.ticket)] = feedback
             self.searcher.update(proposal.ticket, feedback)
 
-    def progress(self, constant_loss: float) -> Progress:
-        return Progress.of(
+    def improvement(self, constant_loss: float) -> Improvement:
+        return Improvement.of(
             ((r.cost, r.loss if r.violation <= 0 else constant_loss) for r in self.results), constant_loss
         )
 
@@ -82,7 +82,7 @@ class Proposer:
     def update(self, trial: Trial, mind_fairness: bool) -> None:
         if not trial.proposal.ticket:  # no searcher proposed it
             return
-        feedback = Feedback(trial.loss, trial.cost, trial.over_aim if mind_fairness and trial.score else 0.0)
+        feedback = Feedback(trial.loss, trial.cost, trial.violation if mind_fairness and trial.evaluation else 0.0)
         self._contenders[trial.proposal.learner].tell(trial.proposal, feedback)
 
     def _choose(self, contenders: list[Contender], budget: Budget) -> Contender:
@@ -91,12 +91,12 @@ class Proposer:
         seconds_left = budget.seconds_left
         measured = [contender for contender in contenders if contender.results]
         affordable = [c for c in measured if min(c.results, key=lambda r: r.loss).cost <= seconds_left] or measured
-        progress = [contender.progress(self._constant_loss) for contender in affordable]
-        costs = [max(each.cost_to_beat(min(p.best for p in progress)), 1e-9) for each in progress]
+        improvement = [contender.improvement(self._constant_loss) for contender in affordable]
+        costs = [max(each.cost_to_beat(min(p.best for p in improvement)), 1e-9) for each in improvement]
         untried = min((c for c in contenders if not c.asked), key=lambda c: c.relative_cost, default=None)
         if not measured:
             return untried or self._random.choice(contenders)
-        # An untried learner's first fit is priced from the first fits seen, and goes when nothing looks cheaper.
+        # An untried learner's first fit is estimated from the first fits seen, and goes when nothing looks cheaper.
         if untried and untried.relative_cost * min(c.results[0].cost / c.relative_cost for c in measured) < min(costs):
             return untried
         return self._random.choices(affordable, [1 / cost for cost in costs])[0]

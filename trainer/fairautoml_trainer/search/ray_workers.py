@@ -1,6 +1,7 @@
 """Trials on an existing Ray cluster, as actors of one CPU each. A node that is lost costs only the trials on it."""
 
 import logging
+import os
 import time
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, Self
+from unittest.mock import patch
 
 import ray
 from ray.exceptions import RayActorError, RayError, RayTaskError
@@ -15,7 +17,8 @@ from ray.exceptions import RayActorError, RayError, RayTaskError
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Reason
 
-from .executor import Evaluator, Result
+from .. import QUIET_LIBRARIES
+from .executor import Evaluator, Measurement
 from .history import Proposal
 
 _SECONDS_TO_WAIT_FOR_A_CPU = 600
@@ -35,7 +38,7 @@ class _Actor:
         evaluator.load_parts()
         self._evaluator = evaluator
 
-    def evaluate(self, proposal: Proposal) -> Result:
+    def evaluate(self, proposal: Proposal) -> Measurement:
         return self._evaluator.result_or_failure(proposal)
 
 
@@ -53,7 +56,7 @@ class RayWorkers:
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
-        with self._explained():
+        with self._explained(), patch.dict(os.environ, QUIET_LIBRARIES):
             self._connect()
         try:
             with self._explained():
@@ -88,7 +91,7 @@ class RayWorkers:
         with self._explained():
             worker.proposal, worker.awaited = proposal, worker.actor.evaluate.remote(replace(proposal, source=None))
 
-    def wait(self, seconds: float) -> list[tuple[Proposal, Result]]:
+    def wait(self, seconds: float) -> list[tuple[Proposal, Measurement]]:
         busy = {worker.awaited: index for index, worker in enumerate(self._workers) if worker.awaited is not None}
         with self._explained():
             done, _ = ray.wait(list(busy), timeout=max(seconds, 0.001))
@@ -103,7 +106,7 @@ class RayWorkers:
                 raise
             self._connect(tries - 1)
 
-    def _collect(self, index: int) -> tuple[Proposal, Result] | None:
+    def _collect(self, index: int) -> tuple[Proposal, Measurement] | None:
         worker = self._workers[index]
         proposal, awaited, worker.proposal, worker.awaited = worker.proposal, worker.awaited, None, None
         try:
@@ -115,7 +118,7 @@ class RayWorkers:
                 raise JobError(Reason.RAY_UNAVAILABLE, f"A Ray node cannot run trials ({cause}); {advice}.") from None
             ray.kill(worker.actor)
             self._workers[index] = self._start()
-            result = Result(failure="its Ray worker or node was lost")
+            result = Measurement(failure="its Ray worker or node was lost")
         return (proposal, result) if proposal else None
 
     def _start(self) -> _Worker:

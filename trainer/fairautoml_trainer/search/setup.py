@@ -1,19 +1,19 @@
 """Builds the search that a spec asks for, and runs it."""
 
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 
 import joblib
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_spec
 from fairautoml_api.spec import SearchSpec
-from fairautoml_api.status import Reason
 
 from ..capacity import Size
-from ..flaml_import import flaml
 from ..learners import LEARNERS
-from ..mitigation import LAGRANGIAN
+from ..learners.flaml_import import flaml
+from ..mitigation import abilities_of
 from ..problem import Problem
 from .budget import Budget, Clock
 from .executor import Evaluator, Executor
@@ -24,12 +24,12 @@ from .proposer import MITIGATE, Contender, Proposer
 from .searchers import SEARCHERS
 from .start import Start
 from .strategies import STRATEGIES
-from .strategies.aiming import CorrectedAim
 from .strategies.base import FairSearcher
 from .strategies.growing import LARGE_TABLE_ROWS, GrowingSamples
 from .strategies.methods import MethodChoice
 from .strategies.opening import Opening
 from .strategies.stale import StopWhenStale
+from .strategies.target_bounds import CorrectedBounds
 from .workers import LocalWorkers
 
 _USUAL_TRAINING_SHARE = 0.6
@@ -39,21 +39,25 @@ _COLD = Start()
 def search(
     problem: Problem,
     spec: SearchSpec,
-    observe: Observer = lambda *_: None,
+    observers: Sequence[Observer] = (),
     clock: Clock = time.monotonic,
     *,
     findings: Findings | None = None,
     last_winner: Proposal | None = None,
 ) -> Findings:
-    """Adds to `findings`, if those of an interrupted search are given, with the budget that is left."""
+    """Runs the search. It adds to `findings`, if those of an interrupted search are given, with the budget left."""
     findings = findings or Findings(History(problem.constant_loss))
-    evaluator = Evaluator(problem, spec.learners, None if spec.strategy == "Never" else _first_method(spec), spec.seed)
+    if findings.finished:  # its pick may have met the audit rows, so no other model gets a turn
+        return findings
+    evaluator = Evaluator(
+        problem, spec.learners, None if spec.strategy == "Never" else spec.first_mitigation, spec.seed
+    )
     evaluator.load_parts()  # an unknown extension is refused here, not in every worker
     with _executor(evaluator, spec) as workers:
         searcher = build_searcher(problem, spec, Start(last_winner, list(findings.history.trials)))
         workers.wait_until_ready()
         budget = Budget(spec.budget_seconds, spec.max_trials, clock, (findings.seconds, len(findings.history.trials)))
-        return fair_automl(searcher, workers, budget, findings, observe)
+        return fair_automl(searcher, workers, budget, findings, *observers)
 
 
 def _executor(evaluator: Evaluator, spec: SearchSpec) -> AbstractContextManager[Executor]:
@@ -61,7 +65,7 @@ def _executor(evaluator: Evaluator, spec: SearchSpec) -> AbstractContextManager[
     if spec.ray:
         if find_spec("ray") is None:
             advice = 'build the image with --build-arg RAY=true, or install this package with ".[ray]"'
-            raise JobError(Reason.INVALID_SPEC, f"spec.search.ray: Ray is not installed; {advice}.")
+            raise invalid_spec(f"spec.search.ray: Ray is not installed; {advice}.")
         from .ray_workers import RayWorkers
 
         return RayWorkers(evaluator, spec.ray.address, spec.parallelism, most)
@@ -72,15 +76,17 @@ def _executor(evaluator: Evaluator, spec: SearchSpec) -> AbstractContextManager[
 
 def build_searcher(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> FairSearcher:
     searcher: FairSearcher = STRATEGIES[spec.strategy](build_proposer(problem, spec, start))
-    method, is_quick = _first_method(spec), spec.start == "Auto"
-    if method != LAGRANGIAN and any(constraint.margins for constraint in problem.constraints):
-        searcher = CorrectedAim(searcher, [constraint.aim for constraint in problem.constraints])
-    if is_quick and method == LAGRANGIAN and spec.strategy == "Adaptive":
+    method, is_quick = spec.first_mitigation, spec.start == "Auto"
+    solves = abilities_of(method).solve is not None
+    if not solves and any(constraint.margins for constraint in problem.constraints):
+        searcher = CorrectedBounds(searcher, [constraint.target_bound for constraint in problem.constraints])
+    if is_quick and solves and spec.strategy == "Adaptive":
         searcher = Opening(searcher, start.known_good(problem, spec))
     # The other methods need every group among the training rows, which a sample may lack.
-    if is_quick and method == LAGRANGIAN and len(problem.train) > LARGE_TABLE_ROWS:
+    if is_quick and solves and len(problem.train) > LARGE_TABLE_ROWS:
         searcher = GrowingSamples(searcher, len(problem.train))
-    searcher = MethodChoice(searcher, method, _other_methods(problem) if spec.mitigation == "Auto" else {})
+    others = {name: abilities_of(name).fits for name in problem.mitigations if spec.mitigation == "Auto"}
+    searcher = MethodChoice(searcher, method, {name: fits(problem) for name, fits in others.items() if fits})
     return StopWhenStale(searcher) if is_quick else searcher
 
 
@@ -88,19 +94,6 @@ def build_proposer(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> 
     return Proposer(
         [_contender(name, problem, spec, start) for name in spec.learners], problem.constant_loss, spec.seed
     )
-
-
-def _first_method(spec: SearchSpec) -> str:
-    return LAGRANGIAN if spec.mitigation == "Auto" else spec.mitigation
-
-
-def _other_methods(problem: Problem) -> dict[str, float]:
-    """Those that the job permits and that are no lottery, with about how many fits each takes."""
-    directions = sum(2 * len(c.comparisons) * (c.constrained - 1) for c in problem.constraints)
-    methods = {"GridSearch": max(21.0, directions)}
-    if problem.may_read_groups and [c.metric for c in problem.constraints] == ["DemographicParity"]:
-        methods["DisparateImpactRepair"] = 1.0
-    return methods
 
 
 def _contender(name: str, problem: Problem, spec: SearchSpec, start: Start) -> Contender:

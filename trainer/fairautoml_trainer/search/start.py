@@ -10,6 +10,7 @@ from ..learners.base import Config, Learner, Space, as_booster
 from ..problem import Problem
 from .history import Proposal, Trial
 from .proposer import MITIGATE
+from .strategies import STRATEGIES
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ class Start:
     def point(self, name: str, problem: Problem, spec: SearchSpec) -> tuple[Space, Config]:
         """The learner's space, and the first configuration for its searcher."""
         space, config = self._fresh_point(name, problem, spec)
-        hears_of_fairness = spec.strategy not in ("Adaptive", "PostHoc")
-        own = (t for t in self.earlier if t.score and t.proposal.ticket and t.proposal.learner == name)
-        if best := min(own, key=lambda t: (max(t.over_aim, 0) if hears_of_fairness else 0, t.loss), default=None):
+        hears_of_fairness = STRATEGIES[spec.strategy].minds_fairness
+        own = (t for t in self.earlier if t.evaluation and t.proposal.ticket and t.proposal.learner == name)
+        if best := min(own, key=lambda t: (max(t.violation, 0) if hears_of_fairness else 0, t.loss), default=None):
             config |= _valid(space, best.proposal.config)
         return space, config | ({MITIGATE: best.mitigated} if best and spec.strategy == "AsHyperparameter" else {})
 

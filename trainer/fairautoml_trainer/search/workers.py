@@ -17,7 +17,7 @@ from typing import Self
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Reason
 
-from .executor import Evaluator, Result
+from .executor import Evaluator, Measurement
 from .history import Proposal
 from .memory import free_bytes
 
@@ -85,7 +85,7 @@ class LocalWorkers:
         with suppress(OSError):  # `wait` reports a dead worker
             worker.pipe.send((replace(proposal, source=None), self._memory_each))
 
-    def wait(self, seconds: float) -> list[tuple[Proposal, Result]]:
+    def wait(self, seconds: float) -> list[tuple[Proposal, Measurement]]:
         readable = connection.wait([worker.pipe for worker in self._workers], max(seconds, 0))
         ended = []
         for index, worker in enumerate(self._workers):
@@ -97,7 +97,7 @@ class LocalWorkers:
                     worker.hand_over(self._evaluator)
                     continue
             except (EOFError, OSError):
-                message = Result(failure=worker.stop())
+                message = Measurement(failure=worker.stop())
                 if not worker.ready:
                     advice = "give the trainer more memory, or lower search.parallelism"
                     raise JobError(

@@ -17,7 +17,7 @@ class GroupCutoffs(Predictor):
     reads_groups = True
 
     @property
-    def is_lottery(self) -> bool:
+    def is_randomized(self) -> bool:
         return bool((np.count_nonzero(self.chances, axis=1) > 1).any())
 
     def predict(self, rows: Rows) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .dates import parse_durations
-from .grammar import BLANK_TO_PANDAS, EXACT_IN_A_FLOAT, TRUTHS, fold, number_of, spell, text_of
+from .grammar import BLANK_TO_PANDAS, EXACT_IN_A_FLOAT, TRUTHS, casefold, number_of, spell, text_of
 from .schema import Column
 
 _LEADING_ZEROS = re.compile(r"^([-+]?)0+(?=[0-9])")
@@ -31,7 +31,7 @@ class Category(Column):
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         typed = self.typed(cells).array
-        codes = [self._codes.get(fold(name), len(self.categories)) for name in typed.categories]
+        codes = [self._codes.get(casefold(name), len(self.categories)) for name in typed.categories]
         return np.array([*codes, np.nan], np.float32)[typed.codes]
 
     def made_up(self) -> list[Any]:
@@ -47,7 +47,7 @@ class Category(Column):
         if not text or (text in BLANK_TO_PANDAS and text not in self._words):
             return self._blank()
         for spelling in (text, spell(text)) if is_text else ():
-            if (code := self._codes.get(fold(spelling))) is not None:
+            if (code := self._codes.get(casefold(spelling))) is not None:
                 return self.categories[code]
         meaning = self._meaning(text)
         if meaning[0] == "rounded" and self._has_long_codes:
@@ -77,16 +77,16 @@ class Category(Column):
                 return "number" if abs(number) < EXACT_IN_A_FLOAT else "rounded", float(np.float32(number))
         if _DURATION.fullmatch(text) and pd.notna(duration := parse_durations(pd.Series([text]))[0]):
             return "duration", duration
-        return "date" if _DATE.fullmatch(spelling) else "text", fold(spelling)
+        return "date" if _DATE.fullmatch(spelling) else "text", casefold(spelling)
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {fold(category): code for code, category in enumerate(self.categories)}
+        return {casefold(category): code for code, category in enumerate(self.categories)}
 
     @cached_property
     def _words(self) -> set[str]:
-        meant = set(map(fold, self.blank_means))
-        return {word for word in BLANK_TO_PANDAS if word in self.categories or fold(word) in meant}
+        meant = set(map(casefold, self.blank_means))
+        return {word for word in BLANK_TO_PANDAS if word in self.categories or casefold(word) in meant}
 
     @cached_property
     def _truths(self) -> dict[str, float]:

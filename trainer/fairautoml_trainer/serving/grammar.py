@@ -98,7 +98,7 @@ def spell(value: object) -> str:
     return text
 
 
-def fold(spelling: str) -> str:
+def casefold(spelling: str) -> str:
     """Equal for names and values that differ only in case, in spacing, or in the width of their letters."""
     return " ".join(unicodedata.normalize("NFKC", spelling).casefold().split())
 
@@ -107,13 +107,13 @@ def spellings(column: pd.Series, spelling: Callable[[object], str] = spell) -> t
     """Each row's position in the column's distinct values, in their commonest spellings. The first is the blank."""
     codes, distinct = pd.factorize(column)
     spelled = [*map(spelling, distinct.tolist()), ""]  # factorize gives a missing value the code -1
-    keys = list(map(fold, spelled))
+    keys = list(map(casefold, spelled))
     shown = dict(zip(keys, spelled, strict=True))
     if len(shown) < len(set(spelled)):
         counts: Counter[str] = Counter()
         for each, count in zip(spelled, np.bincount(codes % len(spelled), minlength=len(spelled)), strict=True):
             counts[each] += count
-        shown = {fold(each): each for each in sorted(counts, key=lambda each: (counts[each], each))}
+        shown = {casefold(each): each for each in sorted(counts, key=lambda each: (counts[each], each))}
     position = {key: index for index, key in enumerate(sorted(shown))}
     return np.array([position[key] for key in keys])[codes], [shown[key] for key in position]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .grammar import as_numbers, fold, spell, spellings
+from .grammar import as_numbers, casefold, spell, spellings
 from .schema import Column, Quantity, Unreadable
 
 GroupKey = tuple[str, ...]
@@ -28,10 +28,10 @@ class Attribute:
             codes = np.where(np.isnan(values), 0, 1 + np.searchsorted(self.bins, values, side="right"))
             return codes, ["", f"under {cuts[0]}", *inner, f"{cuts[-1]} and over"]
         codes, distinct = spellings(column)
-        merged = {fold(value): name for value, name in self.merged.items()}
-        renamed = [value and merged.get(fold(value), self.rest or value) for value in distinct]
-        shown = {fold(name): name for name in (*renamed, *self.merged.values())}
-        keys, positions = np.unique(np.array(list(map(fold, renamed)), dtype=object), return_inverse=True)
+        merged = {casefold(value): name for value, name in self.merged.items()}
+        renamed = [value and merged.get(casefold(value), self.rest or value) for value in distinct]
+        shown = {casefold(name): name for name in (*renamed, *self.merged.values())}
+        keys, positions = np.unique(np.array(list(map(casefold, renamed)), dtype=object), return_inverse=True)
         return positions[codes], [shown[key] for key in keys]
 
     def member_of(self, group: str) -> Any:
@@ -63,13 +63,13 @@ class GroupReader:
 
     def exempts(self, key: GroupKey) -> bool:
         qualified = (f"{attribute.name}={value}" for attribute, value in zip(self.attributes, key, strict=True))
-        return not set(map(fold, self.unconstrained)).isdisjoint(map(fold, (*key, *qualified, group_name(key))))
+        return not set(map(casefold, self.unconstrained)).isdisjoint(map(casefold, (*key, *qualified, group_name(key))))
 
     def codes(self, frame: pd.DataFrame) -> np.ndarray:
-        known = {tuple(map(fold, key)): code for code, key in enumerate(self.constrained)}
+        known = {tuple(map(casefold, key)): code for code, key in enumerate(self.constrained)}
         typed = frame.assign(**{column.name: column.typed(frame[column.name]).array for column in self.columns})
         codes, keys = intersect(self.attributes, typed)
-        keys = [tuple(map(fold, key)) for key in keys]
+        keys = [tuple(map(casefold, key)) for key in keys]
         if any(key not in known and all(key) and not self.exempts(key) for key in keys):
             columns = ", ".join(repr(attribute.name) for attribute in self.attributes)
             raise Unreadable(f"This model reads {columns}, and a row belongs to a group that it has never seen.")

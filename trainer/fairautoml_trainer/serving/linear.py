@@ -39,5 +39,5 @@ class LinearScorer:
         total = np.tile(self.intercepts, (len(x), 1))
         for slots, values in zip(*(entry.T for entry in self.design.entries(x)), strict=True):
             total += self.coefficients[slots] * values[:, None]
-        margins = total if total.shape[1] > 1 else total[:, 0]
-        return probabilities(margins) if self.logistic else margins
+        logits = total if total.shape[1] > 1 else total[:, 0]
+        return probabilities(logits) if self.logistic else logits

@@ -1,5 +1,6 @@
 """Earlier formats of model.json, rewritten as today's."""
 
+import json
 from typing import Any
 
 _COLUMNS = {
@@ -9,8 +10,11 @@ _COLUMNS = {
 }
 
 
-def from_format_1(root: dict[str, Any]) -> dict[str, Any]:
-    """Only its columns differ. A checkpoint's predictor has none."""
+def from_format_1(text: str) -> dict[str, Any]:
+    """Rewrites one class's name, and the columns, of which a checkpoint's predictor has none."""
+    root = json.loads(text.replace('"type": ".predictors:Lottery"', '"type": ".predictors:RandomizedPredictor"'))[
+        "model"
+    ]
     if root.get("type") != ".model:FairModel":
         return root
     for feature in root["fields"]["features"]:

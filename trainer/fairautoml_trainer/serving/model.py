@@ -10,7 +10,7 @@ import pandas as pd
 
 # All at once: the folder that this copy of the code came from may be gone when a later model needs another part.
 from . import boosters, by_group, categories, forest, linear, storage  # noqa: F401
-from .grammar import fold
+from .grammar import casefold
 from .groups import GroupReader
 from .predictors import Predictor, Rows
 from .schema import Column, Unreadable, encode
@@ -25,6 +25,11 @@ class FairModel:
     """By class code; empty for regression."""
     group_reader: GroupReader | None = None
     self_check: SelfCheck | None = None
+    seen_rows: bytes = b""
+    """Short hashes, by which a later audit finds the rows that it never saw. Predicting does not use them."""
+
+    def __repr__(self) -> str:
+        return f"<FairModel of {len(self.features)} features, for {self.labels[:8] or 'a number'}>"
 
     @property
     def columns(self) -> list[str]:
@@ -32,13 +37,13 @@ class FairModel:
         return [feature.name for feature in self.features] + [attribute.name for attribute in attributes]
 
     def predict(self, frame: Any, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
-        """Decisions; or with `{"score": True}`, the positive label's score, or over two classes a column for each.
+        """Returns decisions; or with `{"score": True}`, the positive label's score, or a column for each class.
 
         Takes a DataFrame, one record or a list of them, or a dictionary of columns. Raises ValueError.
         """
         wants_scores, frame = _wants_scores(params), _as_frame(frame)
-        if absent := {fold(name): name for name in self.columns if name not in frame.columns}:
-            frame = frame.rename(columns=lambda name: absent.get(fold(str(name)), name))
+        if absent := {casefold(name): name for name in self.columns if name not in frame.columns}:
+            frame = frame.rename(columns=lambda name: absent.get(casefold(str(name)), name))
         if missing := [name for name in self.columns if name not in frame.columns]:
             raise Unreadable(f"The model is missing inputs: the rows lack the columns {missing}.")
         if repeated := sorted(set(frame.columns[frame.columns.duplicated()]) & set(self.columns)):
@@ -63,12 +68,13 @@ class FairModel:
         return self
 
     def save(self, folder: str | Path) -> None:
+        """Writes the model to a folder, as JSON and native files."""
         storage.save(replace(self, self_check=self.self_check or SelfCheck.of(self)), Path(folder))
 
     @staticmethod
     def load(folder: str | Path, packages: Collection[str] | None = None) -> "FairModel":
-        """Raises RuntimeError where the model answers differently from where it was saved. With `packages`, it is
-        built only from our own classes and theirs."""
+        """Loads a saved model, or raises RuntimeError if it answers differently here. With `packages`, it is built
+        only from our own classes and theirs."""
         model = storage.load(Path(folder), packages)
         if model.self_check:
             model.self_check.verify(model)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .bits import float_bits, mix, unit_interval
 
-_LOTTERY_SALT = np.uint64(int.from_bytes(b"lottery1"))
+_DRAW_SALT = np.uint64(int.from_bytes(b"lottery1"))
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Rows:
 
     def draw(self) -> np.ndarray:
         """A number in [0, 1) from a row's features alone, so that a row always meets the same luck."""
-        state = np.full(len(self.x), _LOTTERY_SALT)
+        state = np.full(len(self.x), _DRAW_SALT)
         for column in self.x.T:
             state = mix(state, float_bits(column))
         return unit_interval(state)
@@ -34,10 +34,10 @@ class Scorer(Protocol):
         """Per row: a number (regression), the probability of class 1 (binary), or a score for each class."""
 
 
-def probabilities(margins: np.ndarray) -> np.ndarray:
-    if margins.ndim == 1:
-        return (1 + np.tanh(margins / 2)) / 2
-    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
+def probabilities(logits: np.ndarray) -> np.ndarray:
+    if logits.ndim == 1:
+        return (1 + np.tanh(logits / 2)) / 2
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
 
@@ -47,7 +47,7 @@ class Predictor:
     reads_groups = False
 
     @property
-    def is_lottery(self) -> bool:
+    def is_randomized(self) -> bool:
         return False
 
     def predict(self, rows: Rows) -> np.ndarray:
@@ -104,14 +104,14 @@ class Constant(Predictor):
 
 
 @dataclass
-class Lottery(Predictor):
+class RandomizedPredictor(Predictor):
     """Each row is answered by one member, drawn with the given chances."""
 
     members: list[Predictor]
     chances: list[float]
 
     @property
-    def is_lottery(self) -> bool:
+    def is_randomized(self) -> bool:
         return len(self.members) > 1
 
     def predict(self, rows: Rows) -> np.ndarray:

@@ -66,10 +66,10 @@ def load(folder: Path, packages: Collection[str] | None = None) -> Any:
                 return [unpack(item) for item in node]
         return node
 
-    index = json.loads((folder / _INDEX).read_bytes())
+    index = json.loads(text := (folder / _INDEX).read_text(encoding="utf-8"))
     if (found := index["formatVersion"]) not in (1, FORMAT_VERSION):
         raise ValueError(f"This model has format {found}; this code reads formats up to {FORMAT_VERSION}.")
-    return unpack(from_format_1(index["model"]) if found == 1 else index["model"])
+    return unpack(from_format_1(text) if found == 1 else index["model"])
 
 
 def parts(node: Any) -> Iterator[Any]:

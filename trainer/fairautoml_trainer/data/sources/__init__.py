@@ -4,24 +4,21 @@ import errno
 import logging
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_data
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ...capacity import Size, check_limit
-from ..layout import Layout, Role
+from ...capacity import check_limit
+from ..layout import DataObject, Role, Table
 from .delimited import survey_delimited
 from .joining import join
 from .parquet import survey_parquet
-from .parts import Part, StillWritten, copy_local
+from .parts import Part, Source, StillWritten, copy_local
 from .s3 import download
-from .source import Source
 
 logger = logging.getLogger(__name__)
 # Beyond these the run fails, and in a cluster is tried again later.
@@ -30,16 +27,8 @@ _TRIES, _WAIT_FOR_A_WRITER_SECONDS = 3, 30
 _DUCKDB = {"autoinstall_known_extensions": False, "threads": 1}
 
 
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame
-    layout: Layout
-    parts: list[Part]
-    size: Size
-
-
 def read_table(spec: JobSpec, base: Path) -> Table:
-    """`base` is the folder that a relative path starts from."""
+    """Reads all of the spec's URIs. `base` is the folder that a relative path starts from."""
     data, parts, sources = spec.data, [], []
     uris = {Role.ANY: data.uri, Role.VALIDATION: data.validation_uri, Role.AUDIT: data.audit_uri}
     try:
@@ -57,7 +46,8 @@ def read_table(spec: JobSpec, base: Path) -> Table:
     for role, uri in uris.items():
         if uri and all(file.role != role for file in layout.files):
             raise _no_rows(uri)
-    return Table(frame, layout, parts, size)
+    objects = [DataObject(uri=part.uri, size=part.size, sha256=part.sha256, version=part.version) for part in parts]
+    return Table(frame, layout, objects, size)
 
 
 def _fetch(uri: str, spec: JobSpec, base: Path, scratch: Path) -> list[Part]:
@@ -89,4 +79,4 @@ def _survey(uri: str, parts: list[Part], spec: JobSpec, database: duckdb.DuckDBP
 
 
 def _no_rows(uri: str) -> JobError:
-    return JobError(Reason.INVALID_DATA, f"{uri} holds no rows; point the spec at a CSV or Parquet table.")
+    return invalid_data(f"{uri} holds no rows; point the spec at a CSV or Parquet table.")

@@ -15,15 +15,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_data, invalid_spec
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.csv import CsvSpec
 from fairautoml_api.status import Reason
 
 from ...capacity import check_limit
-from .header import Rows, find_header
-from .parts import Part
-from .source import CELLS_PER_BATCH, Source
+from .header import NumberedRows, find_header
+from .parts import CELLS_PER_BATCH, Part, Source
 
 _ROWS_ABOVE_THE_HEADER = 100
 _LONGEST_LINE = 2_000_000
@@ -70,7 +69,7 @@ def survey_delimited(part: Part, spec: JobSpec, database: duckdb.DuckDBPyConnect
         if broken[1] > broken[0] / 2 and not spec.data.csv.quote:
             message = f"In {part.uri}, what stands between two quotes looks like whole rows"
             advice = """set data.csv.quote to None if quotes are ordinary text there, or to '"' if that is one field"""
-            raise JobError(Reason.INVALID_DATA, f"{message}; {advice}.")
+            raise invalid_data(f"{message}; {advice}.")
         text.unlink()
 
     names = [header.names[place] for place in named]
@@ -96,12 +95,12 @@ def _unpack(part: Part, spec: CsvSpec, target: Path) -> tuple[int, bool]:
                     message = f"{part.uri} unpacks to over {_MOST_PACKED} times its size; store it as Parquet."
                     raise JobError(Reason.TABLE_TOO_LARGE, message)
     except LookupError:
-        raise JobError(Reason.INVALID_SPEC, f"spec.data.csv.encoding: {spec.encoding!r} is not known.") from None
+        raise invalid_spec(f"spec.data.csv.encoding: {spec.encoding!r} is not known.") from None
     except UnicodeError:
         advice = "save it as Parquet or UTF-8 CSV, plain or gzipped, or set data.csv.encoding, as to windows-1252"
-        raise JobError(Reason.INVALID_DATA, f"{part.uri} is not {spec.encoding.upper()} text; {advice}.") from None
+        raise invalid_data(f"{part.uri} is not {spec.encoding.upper()} text; {advice}.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise JobError(Reason.INVALID_DATA, f"{part.uri} is a damaged gzip file; write it again.") from None
+        raise invalid_data(f"{part.uri} is a damaged gzip file; write it again.") from None
     part.copy.unlink()
     return lines, is_empty
 
@@ -116,7 +115,7 @@ def _sniff(text: Path, spec: CsvSpec, database: duckdb.DuckDBPyConnection) -> _D
     return _Dialect(separator, quote, quote and (spec.escape or (escape if escape == "\\" else quote)))
 
 
-def _top_rows(text: Path, dialect: _Dialect) -> Rows:
+def _top_rows(text: Path, dialect: _Dialect) -> NumberedRows:
     """Those that hold anything."""
     escape = dialect.escape if dialect.escape != dialect.quote else None
     csv.field_size_limit(_LONGEST_LINE)
@@ -166,7 +165,7 @@ def _refuse_rejects(part: Part, cursor: duckdb.DuckDBPyConnection, skipped: int)
     faulty = [(line, kind) for line, kind, content in rejects if content.strip(' \t\n,;|"')]
     if faulty or len(rejects) >= 1000:  # past DuckDB's limit, a blank line could hide a faulty one
         line, kind = (faulty or rejects)[0][:2]
-        raise JobError(Reason.INVALID_DATA, f"Line {line + skipped:,} of {part.uri} {_FAULTS.get(kind, 'is not CSV')}.")
+        raise invalid_data(f"Line {line + skipped:,} of {part.uri} {_FAULTS.get(kind, 'is not CSV')}.")
 
 
 @contextmanager
@@ -176,4 +175,4 @@ def _explained(part: Part) -> Iterator[None]:
         yield
     except (duckdb.InvalidInputException, duckdb.BinderException, csv.Error, pa.ArrowInvalid):
         advice = "close every quote, or set separator, quote or skipRows in data.csv"
-        raise JobError(Reason.INVALID_DATA, f"{part.uri} cannot be read as CSV; {advice}.") from None
+        raise invalid_data(f"{part.uri} cannot be read as CSV; {advice}.") from None

@@ -3,15 +3,15 @@
 import difflib
 from dataclasses import dataclass
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_data
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
-from ...serving.grammar import fold, number_of
+from ...serving.grammar import casefold, number_of
 from ...wording import listing
 from .parts import Part
 
-Rows = list[tuple[int, list[str]]]
+NumberedRows = list[tuple[int, list[str]]]
 """Each with the number of the line that it ends on."""
 
 
@@ -23,13 +23,13 @@ class Header:
     notes: list[str]
 
 
-def find_header(part: Part, rows: Rows, spec: JobSpec) -> Header:
+def find_header(part: Part, rows: NumberedRows, spec: JobSpec) -> Header:
     if given := spec.data.csv.columns:
         return _header_as_given(part, rows, given)
-    wanted = {fold(name) for _, name in spec.named_columns()}
-    line, cells = max(rows, key=lambda row: (len(wanted & set(map(fold, row[1]))), -row[0]), default=(0, []))
-    found = wanted & set(map(fold, cells))
-    if not found or (wanted - found - set(map(fold, part.partition)) and _is_like_data(cells, rows)):
+    wanted = {casefold(name) for _, name in spec.named_columns()}
+    line, cells = max(rows, key=lambda row: (len(wanted & set(map(casefold, row[1]))), -row[0]), default=(0, []))
+    found = wanted & set(map(casefold, cells))
+    if not found or (wanted - found - set(map(casefold, part.partition)) and _is_like_data(cells, rows)):
         _refuse_headless(part, rows, spec)
     names = cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
     if "" in names[1:]:
@@ -42,28 +42,28 @@ def find_header(part: Part, rows: Rows, spec: JobSpec) -> Header:
     )
 
 
-def _header_as_given(part: Part, rows: Rows, names: list[str]) -> Header:
+def _header_as_given(part: Part, rows: NumberedRows, names: list[str]) -> Header:
     fitting = (index for index, (_, cells) in enumerate(rows) if len(cells) >= len(names))
     if (first := next(fitting, None)) is None:
         found = max((len(cells) for _, cells in rows), default=0)
-        raise JobError(
-            Reason.INVALID_DATA, f"data.csv.columns has {len(names)} names, but {part.uri} has {found} fields."
-        )
+        raise invalid_data(f"data.csv.columns has {len(names)} names, but {part.uri} has {found} fields.")
     line, cells = rows[first]
-    if {*map(fold, cells)} - {""} == {*map(fold, names)}:  # it has a header after all, which knows its order best
+    if {*map(casefold, cells)} - {""} == {
+        *map(casefold, names)
+    }:  # it has a header after all, which knows its order best
         return Header(cells[: len(names)], line, [])
     skipped = rows[first - 1][0] if first else 0
     return Header(names, skipped, [f"{part.uri} starts with {skipped} lines that are left out."] * bool(skipped))
 
 
-def _is_like_data(cells: list[str], rows: Rows) -> bool:
+def _is_like_data(cells: list[str], rows: NumberedRows) -> bool:
     others = [other for _, other in rows if other is not cells and len(other) == len(cells)]
     recurs = (any(other[place] == cell for other in others) for place, cell in enumerate(cells))
     alike = (number_of(cell) is not None or again for cell, again in zip(cells, recurs, strict=True) if cell)
     return sum(alike) > len(cells) / 2
 
 
-def _refuse_headless(part: Part, rows: Rows, spec: JobSpec) -> None:
+def _refuse_headless(part: Part, rows: NumberedRows, spec: JobSpec) -> None:
     """Does not list the first row, which may be someone's."""
     first = next((cells for _, cells in rows if len(cells) == len(rows[-1][1])), [])
     close = difflib.get_close_matches(spec.data.target, first, 1)

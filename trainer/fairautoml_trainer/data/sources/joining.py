@@ -8,16 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Reason
 
 from ...capacity import Size, bytes_for_text
-from ...serving.grammar import fold
+from ...serving.grammar import casefold
 from ...wording import listing
 from ..layout import File, Layout, Role
 from .chunks import Chunks
-from .source import Source
+from .parts import Source
 
 _MOST_NOTES = 3
 
@@ -27,13 +26,13 @@ def join(sources: list[tuple[Source, Role]], spec: JobSpec) -> tuple[pd.DataFram
     size = Size(sum(source.rows for source, _ in sources), len(names))
     size.check(spec.data.uri, spec.search)
     blanks = pa.array(["", "\\N", *spec.data.csv.null_values], pa.large_string())
-    as_words = set(map(fold, [*spec.data.categorical, *spec.fairness.unbinned_attributes]))
-    as_words |= {fold(spec.data.target)} if spec.task == "MulticlassClassification" else set()
+    as_words = set(map(casefold, [*spec.data.categorical, *spec.fairness.unbinned_attributes]))
+    as_words |= {casefold(spec.data.target)} if spec.task == "MulticlassClassification" else set()
     as_text = set(
-        map(fold, [*spec.data.categorical, *filter(None, [spec.data.csv.date_format and spec.data.time_column])])
+        map(casefold, [*spec.data.categorical, *filter(None, [spec.data.csv.date_format and spec.data.time_column])])
     )
     columns = {key: Chunks(key in as_words, blanks) for key in names}
-    files, loaded, target = [], 0, fold(spec.data.target)
+    files, loaded, target = [], 0, casefold(spec.data.target)
     for source, role in sources:
         before = loaded
         for batch in _batches(source, spec):
@@ -58,27 +57,26 @@ def join(sources: list[tuple[Source, Role]], spec: JobSpec) -> tuple[pd.DataFram
 
 
 def _names_of(source: Source) -> dict[str, str]:
-    return {fold(name): name.strip() for name in reversed([*source.names, *source.part.partition])}
+    return {casefold(name): name.strip() for name in reversed([*source.names, *source.part.partition])}
 
 
 def _shared_names(sources: list[Source], spec: JobSpec) -> dict[str, str]:
     """Each column's name, by its folded name. An unused column need not be in every file."""
     names, first = dict(reversed(_names_of(sources[0]).items())), sources[0]
-    optional = set(map(fold, spec.unused_columns()))
+    optional = set(map(casefold, spec.unused_columns()))
     for source in sources:
         own = _names_of(source)
         if differing := sorted((own | names)[key] for key in (own.keys() ^ names.keys()) - optional):
-            raise JobError(
-                Reason.INVALID_DATA,
+            raise invalid_data(
                 f"{first.part.uri} and {source.part.uri} differ in the columns {listing(differing)}; keep one table"
-                " there, or list a feature in data.exclude.",
+                " there, or list a feature in data.exclude."
             )
         names |= {key: name for key, name in own.items() if key not in names}
     return names
 
 
 def _batches(source: Source, spec: JobSpec) -> Iterator[dict[str, pa.Array]]:
-    keys, unused = list(map(fold, source.names)), set(map(fold, spec.unused_columns()))
+    keys, unused = list(map(casefold, source.names)), set(map(casefold, spec.unused_columns()))
     for arrays in source.batches():
         batch: dict[str, pa.Array] = {}
         arrays = _without_empty_rows(arrays)
@@ -88,10 +86,10 @@ def _batches(source: Source, spec: JobSpec) -> Iterator[dict[str, pa.Array]]:
         ]
         if unlike:
             message = f"{source.part.uri} has several columns named {listing(unlike)}, with different values"
-            raise JobError(Reason.INVALID_DATA, f"{message}; rename them, or list a feature in data.exclude.")
+            raise invalid_data(f"{message}; rename them, or list a feature in data.exclude.")
         zeros = pa.array(np.zeros(len(arrays[0]), np.int32))
         partition = {
-            fold(name): pa.DictionaryArray.from_arrays(zeros, [v]) for name, v in source.part.partition.items()
+            casefold(name): pa.DictionaryArray.from_arrays(zeros, [v]) for name, v in source.part.partition.items()
         }
         if len(zeros):
             yield partition | batch

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Reason
 
-from ...serving.grammar import fold
+from ...serving.grammar import casefold
 from ...wording import listing
-from .parts import Part
-from .source import CELLS_PER_BATCH, Source
+from .parts import CELLS_PER_BATCH, Part, Source
 
 _TEXT = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
@@ -22,11 +20,11 @@ def survey_parquet(part: Part, spec: JobSpec) -> Source:
     with _explained(part), pq.ParquetFile(part.copy) as file:
         metadata, fields = file.metadata, list(file.schema_arrow)
     groups = range(metadata.num_row_groups)
-    unused = set(map(fold, spec.unused_columns()))
+    unused = set(map(casefold, spec.unused_columns()))
     nested = [field.name for field in fields if pa.types.is_nested(getattr(field.type, "storage_type", field.type))]
-    if refused := [name for name in nested if fold(name) not in unused]:
+    if refused := [name for name in nested if casefold(name) not in unused]:
         advice = "give each row one value there, or list a feature in data.exclude"
-        raise JobError(Reason.INVALID_DATA, f"{part.uri} has lists or records in {listing(refused)}; {advice}.")
+        raise invalid_data(f"{part.uri} has lists or records in {listing(refused)}; {advice}.")
     # An unnamed pandas index only numbers the rows.
     names = [field.name for field in fields if not field.name.startswith("__index_level_")]
 
@@ -54,4 +52,4 @@ def _explained(part: Part) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError):
-        raise JobError(Reason.INVALID_DATA, f"{part.uri} is a damaged Parquet file; write it again.") from None
+        raise invalid_data(f"{part.uri} is a damaged Parquet file; write it again.") from None

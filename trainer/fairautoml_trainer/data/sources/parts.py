@@ -5,12 +5,15 @@ import os
 import re
 import shutil
 import uuid
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from fairautoml_api.errors import JobError
+import pyarrow as pa
+
+from fairautoml_api.errors import JobError, invalid_data
 from fairautoml_api.logs import without_query
 from fairautoml_api.status import Reason
 
@@ -19,6 +22,7 @@ from ...capacity import check_limit
 _LOG_OF_A_TABLE_FORMAT = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
 _HIDDEN_TABLE = re.compile(r"_(?!_?metadata)[^/]*\.(?i:csv|tsv|gz|parquet)")
 _STAGING = re.compile(r"(?<![^/])(_temporary|\.spark-staging-[^/]*|__magic[^/]*)(?=/.)")
+CELLS_PER_BATCH = 4_000_000
 _NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -35,6 +39,21 @@ class Part:
     def starts_with(self, magic: bytes) -> bool:
         with self.copy.open("rb") as file:
             return file.read(len(magic)) == magic
+
+
+@dataclass(frozen=True)
+class Source:
+    """A part that has been looked over but not yet loaded, so that a table can be refused before it fills memory."""
+
+    part: Part
+    names: list[str]
+    rows: int
+    """At most."""
+    unpacked_bytes: int
+    batches: Callable[[], Iterator[list[pa.Array]]]
+    """Each has one array for each name."""
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 def keep(stream: BinaryIO, uri: str, below: str, scratch: Path, version: str | None = None) -> Part:
@@ -65,7 +84,7 @@ def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
     """Of the paths below a prefix or folder."""
     if any(map(_LOG_OF_A_TABLE_FORMAT.search, sizes)):
         message = f"{uri} is a Delta, Hudi or Iceberg table, whose files hold deleted and outdated rows too"
-        raise JobError(Reason.INVALID_DATA, f"{message}; export it as plain Parquet.")
+        raise invalid_data(f"{message}; export it as plain Parquet.")
     if hidden := next(
         (
             below
@@ -75,7 +94,7 @@ def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
         None,
     ):
         message = f"{hidden} in {uri} looks like data, but its name marks it as hidden"
-        raise JobError(Reason.INVALID_DATA, f"{message}; take the _ off, or move it to a folder that starts with one.")
+        raise invalid_data(f"{message}; take the _ off, or move it to a folder that starts with one.")
     chosen = sorted(filter(is_data, sizes))
     check_limit("files", len(chosen), uri)
     check_limit("bytes, unpacked", sum(sizes[below] for below in chosen), uri)

@@ -13,13 +13,13 @@ import botocore.session
 from botocore import exceptions
 from botocore.config import Config
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_spec
 from fairautoml_api.pod_link import DATA_SECRET_PREFIX, REGISTRY_SECRET_PREFIX
 from fairautoml_api.spec import S3Spec
 from fairautoml_api.status import Reason
 
 from ...capacity import check_limit
-from ...certificates import CA_ADVICE
+from ...wording import CA_ADVICE
 from .parts import Part, changing, check_written, data_among, keep
 
 _CLIENT = Config(connect_timeout=10, read_timeout=60, retries={"mode": "standard", "total_max_attempts": 4})
@@ -67,7 +67,7 @@ def _client(spec: S3Spec) -> Any:
         message = (
             "spec.data.s3.endpoint: its host must be an IP address, or a name of letters, digits, hyphens and dots."
         )
-        raise JobError(Reason.INVALID_SPEC, message) from None
+        raise invalid_spec(message) from None
 
 
 def _fetch(client: Any, bucket: str, key: str, scratch: Path) -> list[Part]:

@@ -1,7 +1,9 @@
-"""What proposes configurations. To add one, write an `HPSearcher` in a new file and list it in `SEARCHERS`."""
+"""What proposes configurations. To add one, write an `HPSearcher` in a file of its name, and list it in the spec."""
 
 from dataclasses import dataclass
 from typing import Protocol
+
+from fairautoml_api.spec import search
 
 from ...extensions import Catalogue
 from ...learners.base import Config, Space
@@ -25,12 +27,4 @@ class HPSearcher(Protocol):
     def update(self, ticket: str, feedback: Feedback) -> None: ...
 
 
-SEARCHERS = Catalogue(
-    "searchers",
-    __name__,
-    {
-        "CFO": "flaml:CFO",
-        "BlendSearch": "flaml:BlendSearch",
-        "Optuna": "optuna:Optuna",
-    },
-)
+SEARCHERS = Catalogue("searchers", __name__, search.SEARCHERS[1:], shared_file="flaml")

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...flaml_import import flaml
 from ...learners.base import Config, Space
+from ...learners.flaml_import import flaml
 from . import Feedback
 
 # None from FLAML means "not this time", as when a step lands on a point that it has tried.

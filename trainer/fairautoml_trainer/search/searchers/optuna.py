@@ -5,8 +5,8 @@ from typing import Any
 
 import optuna
 
-from ...flaml_import import flaml
 from ...learners.base import Config, Space
+from ...learners.flaml_import import flaml
 from . import Feedback
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)

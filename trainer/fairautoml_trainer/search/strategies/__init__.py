@@ -3,13 +3,5 @@
 from ...extensions import Catalogue
 
 STRATEGIES = Catalogue(
-    "strategies",
-    __name__,
-    {
-        "Adaptive": "adaptive:Adaptive",
-        "Always": "constrained:Always",
-        "Never": "constrained:Never",
-        "AsHyperparameter": "constrained:AsHyperparameter",
-        "PostHoc": "post_hoc:PostHoc",
-    },
+    "strategies", __name__, ("Adaptive", "Always", "Never", "AsHyperparameter", "PostHoc"), "baselines"
 )

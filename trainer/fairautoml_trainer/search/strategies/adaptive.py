@@ -2,33 +2,24 @@
 
 from ..budget import Budget
 from ..costs import Projection, ecf, eci
-from ..history import History, Proposal, Trial
-from ..proposer import Proposer
-from .base import candidates, mitigation_of
+from ..history import History, Proposal
+from .base import Strategy, candidates, mitigation_of
 
 
-class Adaptive:
-    def __init__(self, proposer: Proposer) -> None:
-        self._proposer = proposer
-
+class Adaptive(Strategy):
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
         """Algorithm 2."""
         seconds_left, projection = budget.seconds_left, Projection.of(history)
         candidate = next((t for t in candidates(history) if projection.cost_of_one_try(t) < seconds_left), None)
         if (
             candidate
-            and ecf(history, mitigated=True) < ecf(history, mitigated=False)
+            and ecf(history, history.of(mitigated=True)) < ecf(history, history.of(mitigated=False))
             and projection.loss_after(candidate, eci(history), seconds_left) < history.fair_loss
             and not _mostly_mitigating(history)
         ):
             return mitigation_of(candidate)
         # Once the searcher has nothing left to try, waiting gains nothing.
-        return self._proposer.suggest(budget) or (mitigation_of(candidate) if candidate else None)
-
-    def update(self, trial: Trial) -> None:
-        """Algorithm 3. ECF follows from the history when it is needed; the searcher hears only of plain losses."""
-        if not trial.mitigated:
-            self._proposer.update(trial, mind_fairness=False)
+        return self.proposer.suggest(budget) or (mitigation_of(candidate) if candidate else None)
 
 
 def _mostly_mitigating(history: History) -> bool:

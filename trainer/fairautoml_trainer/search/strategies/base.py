@@ -1,9 +1,11 @@
 """What strategies share."""
 
-from typing import Protocol
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
 
 from ..budget import Budget
 from ..history import History, Proposal, Trial
+from ..proposer import Proposer
 
 
 class FairSearcher(Protocol):
@@ -11,6 +13,21 @@ class FairSearcher(Protocol):
         """The next trial, or None if there is none until another has ended."""
 
     def update(self, trial: Trial) -> None: ...
+
+
+@dataclass
+class Strategy:
+    proposer: Proposer
+    minds_fairness: ClassVar[bool] = False
+    """Whether its searchers hear of every trial and its violation, or only of plain trials' losses."""
+
+    def suggest(self, history: History, budget: Budget) -> Proposal | None:
+        return self.proposer.suggest(budget)
+
+    def update(self, trial: Trial) -> None:
+        """Algorithm 3. ECF follows from the history when it is needed."""
+        if self.minds_fairness or not trial.mitigated:
+            self.proposer.update(trial, self.minds_fairness)
 
 
 def candidates(history: History) -> list[Trial]:

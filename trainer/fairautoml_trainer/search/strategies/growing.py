@@ -31,10 +31,12 @@ class GrowingSamples:
 
     def _grow(self, history: History, budget: Budget) -> Proposal | None:
         """Each size gets as much time as one fit of the next takes, unless waiting would put all rows out of reach."""
-        here = History(history.constant_loss, [t for t in history.trials if t.score and t.proposal.rows == self._rows])
+        here = History(
+            history.constant_loss, [t for t in history.trials if t.evaluation and t.proposal.rows == self._rows]
+        )
         if not here.trials or budget.trials_started < 2:  # the opening's plain trial is cheapest now
             return None
-        best = here.pick() or min(here.trials, key=lambda trial: (not trial.useful, trial.over_aim, trial.loss))
+        best = here.pick() or min(here.trials, key=lambda trial: (not trial.useful, trial.violation, trial.loss))
         growth_to_all, growth_in_time = self._all_rows / self._rows, budget.seconds_left / (_CAUTION * best.cost)
         growth = min(growth_to_all if growth_to_all < _GROWTH * _LEAST_GROWTH else _GROWTH, growth_in_time)
         has_had_its_time = sum(trial.cost for trial in here.trials) >= growth * best.cost

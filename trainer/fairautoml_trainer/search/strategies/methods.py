@@ -3,9 +3,9 @@
 import statistics
 from dataclasses import replace
 
-from ...mitigation import LAGRANGIAN
+from ...mitigation import abilities_of
 from ..budget import Budget
-from ..costs import Progress
+from ..costs import ecf
 from ..history import History, Proposal, Trial
 from .base import FairSearcher
 
@@ -20,9 +20,9 @@ class MethodChoice:
         if not proposal or not proposal.mitigated:
             return proposal
         method = self._choose(history, budget) if proposal.rows is None else self._first
-        if method == LAGRANGIAN:
+        if abilities_of(method).solve:
             own = (t for t in _trials_of(method, history) if t.proposal.learner == proposal.learner and t.useful)
-            best = min(own, key=lambda trial: (max(trial.over_aim, 0), trial.loss), default=None)
+            best = min(own, key=lambda trial: (max(trial.violation, 0), trial.loss), default=None)
             return replace(proposal, mitigation=method, multipliers=best.multipliers if best else None)
         rounds = {"n_estimators": proposal.source.rounds} if proposal.source and proposal.source.rounds else {}
         return replace(proposal, mitigation=method, config=proposal.config | rounds)
@@ -34,20 +34,15 @@ class MethodChoice:
         if not self._others or not (firsts := _trials_of(self._first, history)):
             return self._first
         usual = statistics.median(trial.cost for trial in firsts)
-        costs = {self._first: _cost_to_improve(firsts, history)}
+        costs = {self._first: ecf(history, firsts)}
         for method, tries in self._others.items():
             own = _trials_of(method, history)
             one_try = own[-1].cost if own else tries * usual
             # Its cost is known only once it has ended, so it takes one worker at most.
             if one_try < budget.seconds_left and all(proposal.mitigation != method for proposal in history.running):
-                costs[method] = one_try + _cost_to_improve(own, history)
+                costs[method] = one_try + ecf(history, own)
         return min(costs, key=costs.__getitem__)
 
 
 def _trials_of(method: str, history: History) -> list[Trial]:
     return [trial for trial in history.trials if trial.proposal.mitigation == method]
-
-
-def _cost_to_improve(trials: list[Trial], history: History) -> float:
-    progress = Progress.of(((trial.cost, trial.fair_loss) for trial in trials), history.constant_loss)
-    return progress.cost_to_beat(history.fair_loss)

@@ -6,7 +6,7 @@ from .base import FairSearcher
 
 _TRIALS_IN_VAIN = 40
 _LEAST_SHARE_OF_LOSS = 0.001
-_LEAST_STEP_TO_AIM = 0.1
+_LEAST_FALL_IN_VIOLATION = 0.1
 
 
 class StopWhenStale:
@@ -32,5 +32,5 @@ class StopWhenStale:
 
 
 def _is_a_gain(new: Trial, old: Trial) -> bool:
-    is_nearer = max(new.over_aim, 0) < old.over_aim - _LEAST_STEP_TO_AIM
+    is_nearer = max(new.violation, 0) < old.violation - _LEAST_FALL_IN_VIOLATION
     return is_nearer or new.loss < old.loss * (1 - _LEAST_SHARE_OF_LOSS)

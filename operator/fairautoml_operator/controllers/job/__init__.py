@@ -1,0 +1,1 @@
+"""FairAutoMLJob: runs one trainer pod at a time, until there is an outcome for the present spec."""

@@ -1,0 +1,29 @@
+"""Manifests for a made-up table of loans."""
+
+import copy
+
+PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
+TARGETS = {"BinaryClassification": "decision", "MulticlassClassification": "grade", "Regression": "amount"}
+
+
+def manifest(name="loans", task="BinaryClassification", constraints=(PARITY,), **sections):
+    data = {"uri": "loans.csv", "target": TARGETS[task], "exclude": sorted(set(TARGETS.values()) - {TARGETS[task]})}
+    spec = {
+        "task": task,
+        "data": data | ({"positiveLabel": "grant"} if task == "BinaryClassification" else {}),
+        "fairness": {"constraints": list(constraints)},
+        "search": {"budget": "2m", "maxTrials": 4, "parallelism": 1},
+    }
+    for section, value in sections.items():
+        merged = spec.get(section, {}) | value if isinstance(value, dict) else value
+        spec[section] = {k: v for k, v in merged.items() if v is not None} if isinstance(value, dict) else merged
+    resource = {"apiVersion": "fairautoml.dev/v1alpha1", "kind": "FairAutoMLJob", "metadata": {"name": name}}
+    return copy.deepcopy(resource | {"spec": spec})
+
+
+def schedule(name="nightly", job=None, **spec):
+    template = {"spec": manifest(**(job or {}))["spec"]}
+    return manifest(name) | {
+        "kind": "FairAutoMLSchedule",
+        "spec": {"schedule": "@hourly", "jobTemplate": template} | spec,
+    }

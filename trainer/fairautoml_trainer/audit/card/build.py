@@ -1,0 +1,154 @@
+"""Gathers a card from the audit rows, a model's decisions on them, and the search."""
+
+import logging
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+
+import numpy as np
+from scipy import special
+
+from fairautoml_api.errors import JobError
+from fairautoml_api.pod_link import IMAGE_VARIABLE
+from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.status import Reason
+
+from ...data.encoding import AuditSet
+from ...data.features import feature_columns
+from ...data.layout import DataObject
+from ...data.sets import Sets
+from ...fairness.limits import TAIL
+from ...search.loop import Findings
+from ...search.records import records_of
+from ...serving.predictors import Predictor
+from ..evidence import Evidence
+from ..gate import describe, refusal
+from .features import Shuffled, importances, proxies
+from .groups import breakdowns
+from .schema import Card, Decision, Governance, Lineage, Precision, Search, SearchLimit
+
+logger = logging.getLogger(__name__)
+_LIBRARIES = (
+    *("fair-automl-operator", "fairlearn", "flaml", "lightgbm", "mlflow-skinny", "numpy", "pandas", "scikit-learn"),
+    *("xgboost", "xgboost-cpu"),
+)
+
+
+def card_of(
+    job: FairAutoMLJob,
+    parts: list[DataObject],
+    evidence: Evidence,
+    fill: Callable[[Card], None],
+    failure: JobError | None = None,
+) -> Card:
+    """Makes a card with the verdict, to which `fill` adds the figures. If that fails, the verdict stands."""
+    card = Card(
+        model_name=job.model_name,
+        decision=decision_of(evidence, job, failure),
+        governance=governance_of(job),
+        target=job.spec.data.target,
+        **{name: getattr(evidence, name) for name in ("loss_name", "data", "audit")},
+        breakdowns=[],
+        proxies=[],
+        lineage=_lineage(job, parts),
+    )
+    try:
+        fill(full := card.model_copy())
+    except Exception as error:  # its text can quote the rows
+        logger.warning("The card has only the verdict, as its figures failed (%s)", type(error).__name__)
+        return card
+    return full
+
+
+def decision_of(evidence: Evidence, job: FairAutoMLJob, failure: JobError | None = None) -> Decision:
+    fairness, audit = job.spec.fairness, evidence.audit
+    refused = (failure.reason, failure.message) if failure else refusal(evidence, fairness)
+    reason, message = refused or (Reason.AUDIT_PASSED, f"{audit.verdict}: {describe(audit.worst)}." if audit else "")
+    return Decision(passed=not refused, reason=reason, message=message, minimum_verdict=fairness.minimum_verdict)
+
+
+def add_figures(
+    card: Card, audit_set: AuditSet, features: list[str], decisions: np.ndarray | None, plain: np.ndarray | None = None
+) -> None:
+    """Adds what any model's card has. `plain` are the unconstrained model's decisions."""
+    card.breakdowns, card.proxies = list(breakdowns(audit_set, decisions, plain)), proxies(audit_set, features)
+    card.resolution = [] if decisions is None else list(_precisions(audit_set, decisions))
+
+
+def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, card: Card) -> None:
+    """Adds the figures of a search's chosen model, and its trials."""
+    rows, history = sets.audit_set, findings.history
+    pick, plain = (findings.predictors[trial] if trial else None for trial in (history.pick(), history.best_plain()))
+    features = [feature.name for feature in rows.features]
+    add_figures(card, rows, features, *(each.predict(rows.sample.rows) if each else None for each in (pick, plain)))
+    card.unused_columns = sorted(set(feature_columns(rows.frame, job.spec)) - set(features))
+    card.drivers = importances(rows, features, _shuffler(rows, pick)) if pick else []
+    limits = [SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in rows.policy.constraints]
+    card.search = Search(
+        seconds=findings.seconds,
+        budget_seconds=job.spec.search.budget_seconds,
+        went_stale=history.went_stale,
+        cross_validated=sets.problem.cross_validated,
+        limits=limits,
+        trials=[*records_of(history)],
+    )
+
+
+def governance_of(job: FairAutoMLJob) -> Governance:
+    return Governance(**dict(job.spec.governance))
+
+
+def _shuffler(audit_set: AuditSet, predictor: Predictor) -> Shuffled:
+    """Works on the encoded rows, so that a wide table is not encoded or copied again for each of its columns."""
+    places = {feature.name: place for place, feature in enumerate(audit_set.features)}
+    first = cache(lambda count: audit_set.sample.rows.take(np.arange(count)))
+
+    def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
+        rows, column = first(len(order)), [] if name is None else [places[name]]
+        own = rows.x[:, column]
+        rows.x[:, column] = own[order]
+        decisions = predictor.predict(rows)
+        rows.x[:, column] = own
+        return decisions
+
+    return shuffled
+
+
+def _precisions(audit_set: AuditSet, decisions: np.ndarray) -> Iterator[Precision]:
+    for constraint in audit_set.policy.constraints:
+        count, rows = constraint.constrained, constraint.rows_by_group(audit_set.sample)
+        errors = []
+        for estimates in constraint.estimates(audit_set.sample, decisions):
+            if estimates.spreads is None:  # a rate of 0 or 1 in few rows is not free of noise
+                estimates = replace(estimates, means=(estimates.means * estimates.sizes + 2) / (estimates.sizes + 4))
+            by_pair = constraint.limit.errors_by_pair(estimates)
+            errors.append(by_pair.max() if by_pair.shape[1] == 1 else by_pair[~np.eye(count, dtype=bool)].max())
+        yield Precision(
+            constraint=constraint.name,
+            smallest_group=constraint.groups[rows.argmin()],
+            smallest_group_rows=int(rows.min()),
+            noise=special.ndtri(1 - TAIL) * max(errors),
+        )
+
+
+def _lineage(job: FairAutoMLJob, parts: list[DataObject]) -> Lineage:
+    return Lineage(
+        resource=f"{job.metadata.namespace}/{job.metadata.name}",
+        spec=job.spec.for_the_record(),
+        git_revision=job.metadata.git_revision,
+        image=os.environ.get(IMAGE_VARIABLE),
+        libraries={"python": platform.python_version()} | dict(_installed()),
+        objects=parts,
+        made_at=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+
+
+def _installed() -> Iterator[tuple[str, str]]:
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):  # XGBoost has one name or the other
+            yield name, version(name)

@@ -1,0 +1,49 @@
+"""A card as its files: one self-contained page, its JSON, and that JSON's schema."""
+
+import html
+import json
+import logging
+
+import jinja2
+
+from ...wording import figure
+from . import charts, words
+from .schema import Card, json_schema
+
+logger = logging.getLogger(__name__)
+PAGE, DATA, SCHEMA = "model-card.html", "model-card.json", "model-card.schema.json"
+
+
+def files(card: Card) -> dict[str, str]:
+    data = card.model_dump_json(by_alias=True, exclude_none=True, indent=1)
+    return {PAGE: page_of(card), DATA: data, SCHEMA: json_schema()}
+
+
+def page_of(card: Card) -> str:
+    """Draws the card. If that fails, the page still has the verdict."""
+    try:
+        return _page(card)
+    except Exception as error:
+        logger.warning("The card's page has only the verdict, as it could not be drawn (%s)", type(error).__name__)
+        lines = words.headline(card), card.decision.message if card.decision else "", f"See {DATA} for the figures."
+        return '<!doctype html><meta charset="utf-8">' + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+
+
+def _rate(number: float) -> str:
+    return f"{number:z.3f}"
+
+
+def _page(card: Card) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "figure": figure if card.breakdowns[0].positive_label is None else _rate,
+        "count": "{:,}".format,
+    }
+    templates.globals |= {"words": words, "charts": charts}
+    spec = json.dumps(card.lineage.spec, indent=2, ensure_ascii=False)
+    return templates.get_template("page.html").render(card=card, audit=card.audit, spec=spec)

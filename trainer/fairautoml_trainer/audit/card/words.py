@@ -1,0 +1,68 @@
+"""The sentences that open a card, and a version's description."""
+
+from fairautoml_api.status import ConstraintResult
+
+from ...losses import LOSSES, Error
+from ...wording import figure
+from .schema import Card, IncumbentReport
+
+_VERDICTS = {
+    "Confirmed": "within its fairness limits, by more than chance could explain",
+    "Passed": "within its fairness limits, though by so little that its true figure could be outside one",
+    "Inconclusive": "outside a fairness limit, though by so little that chance could explain it",
+    "Failed": "outside a fairness limit, by more than chance could explain",
+}
+
+
+def headline(card: Card) -> str:
+    if card.audit is None or card.audit.is_no_better_than_a_constant:
+        return "No model to use"
+    if card.decision and not card.decision.passed and card.audit.verdict in ("Confirmed", "Passed"):
+        if card.audit.reads_attributes and card.lineage.spec["fairness"]["attributesAtPrediction"] == "Forbid":
+            return "Refused, as it reads an attribute"
+        return "Passed, but the spec asks for Confirmed"
+    return card.audit.verdict
+
+
+def verdict(card: Card) -> str:
+    if card.audit is None:
+        return "The search found no model that was both useful and within the fairness limits."
+    if card.audit.is_no_better_than_a_constant:
+        return "The model is no better than giving everyone the same answer, so its fairness means nothing."
+    rows = "rows that it never saw" if card.search else "the audit rows"
+    return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
+
+
+def cost(card: Card) -> str | None:
+    if (audit := card.audit) is None:
+        return None
+    if audit.loss is None or audit.constant_loss is None:
+        return "The table has no outcomes, so nothing here shows how accurate the model is."
+    own = f"Its {LOSSES[card.loss_name].description} is {figure(audit.loss)}"
+    constant = f"Giving everyone the same answer would have {figure(audit.constant_loss)}."
+    if audit.unconstrained_loss is None:
+        return f"{own}. There is no unconstrained model to show what fairness cost. {constant}"
+    extra = audit.loss - audit.unconstrained_loss
+    if not LOSSES[card.loss_name].is_for_regression:  # so that the figures add up as they are shown
+        extra = round(round(audit.loss, 3) - round(audit.unconstrained_loss, 3), 3)
+    sentence = f"fairness cost {figure(extra)}" if extra > 0 else "fairness cost nothing that these rows show"
+    if extra > 0 and LOSSES[card.loss_name] is Error:
+        sentence += f", or {extra * 1000:.0f} more wrong decisions in 1,000"
+    return f"{own}, against {figure(audit.unconstrained_loss)} without the limits: {sentence}. {constant}"
+
+
+def limit(result: ConstraintResult) -> str:
+    kind = "gap at most" if result.max_difference else "ratio at least" if result.min_ratio else "group loss at most"
+    return f"{kind} {result.limit:,.12g}"
+
+
+def failing(incumbent: IncumbentReport) -> str:
+    why = (
+        f"its verdict is {incumbent.verdict}"
+        if incumbent.verdict in ("Inconclusive", "Failed")
+        else "the gate would refuse it"
+    )
+    held = "was" if incumbent.replaced else "is still"
+    return (
+        f"Version {incumbent.version}, which {held} @{incumbent.alias}, no longer passes: on the new audit rows {why}."
+    )

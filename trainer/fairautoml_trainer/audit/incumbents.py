@@ -1,0 +1,79 @@
+"""Judges the versions that hold the job's alias and champion, on the audit rows that they provably never saw."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairautoml_api.spec import JobSpec
+
+from ..data.dataset import Dataset
+from ..data.encoding import AuditSet
+from ..data.seen import SeenRows
+from ..fairness.estimates import MIN_REPORTED_PEOPLE
+from ..serving.grammar import casefold
+from ..serving.model import FairModel
+from .card.schema import IncumbentReport
+from .gate import shortcoming
+from .judging import Observations, decisions_of, judge
+
+MAY_HAVE_SEEN = "so it may have been trained on these audit rows"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    report: IncumbentReport
+    """Says why, if there is no model."""
+    model: FairModel | None = None
+    split_scheme: str = ""
+
+
+class Incumbents:
+    def __init__(self, stored: Iterable[StoredModel], dataset: Dataset, audit_set: AuditSet, spec: JobSpec) -> None:
+        """Judges them at once, so that the whole table need not be kept through the search."""
+        self._audit_set, self._spec, self._reports = audit_set, spec, list[IncumbentReport]()
+        self._answers: list[tuple[IncumbentReport, np.ndarray, np.ndarray]] = []
+        for each in stored:
+            self._reports.append(report := each.report)
+            try:
+                report.not_comparable = report.not_comparable or self._judge(each, dataset)
+            except Exception as error:  # its text can quote the rows
+                report.not_comparable = (
+                    f"it did not take these rows, or answers in other labels ({type(error).__name__})"
+                )
+
+    @property
+    def are_comparable(self) -> bool:
+        return bool(self._answers)
+
+    def beside(self, model: FairModel | None) -> list[IncumbentReport]:
+        """Returns their reports, with how each compares to the new model on the same rows."""
+        loss = self._audit_set.policy.loss
+        for report, rows, theirs in self._answers:
+            if model:
+                sample, new = self._audit_set.sample.take(rows), self._decisions(model, rows)
+                report.new_loss, report.clearly_better = loss(sample, new), loss.clearly_beats(sample, theirs, new)
+        return self._reports
+
+    def _judge(self, stored: StoredModel, dataset: Dataset) -> str | None:
+        """Fills in the report, or returns why it cannot."""
+        model, report, spec, policy = stored.model, stored.report, self._spec, self._audit_set.policy
+        if model is None or (seen := SeenRows.from_bytes(model.seen_rows, stored.split_scheme, spec)) is None:
+            return f"it has no record of its rows, {MAY_HAVE_SEEN}"
+        rows = np.flatnonzero(seen.never_seen(dataset, spec)[dataset.split.audit])
+        sample = self._audit_set.sample.take(rows)
+        smallest_group = min(constraint.rows_by_group(sample).min() for constraint in policy.constraints)
+        is_enough = seen.is_enough(len(rows), len(self._audit_set.sample)) and smallest_group >= MIN_REPORTED_PEOPLE
+        if not is_enough or not len(sample.outcomes):
+            advice = "" if spec.data.id_column else " (data.idColumn would follow them through any change)"
+            return f"its rows have changed, gone or been split in another way{advice}, {MAY_HAVE_SEEN}"
+        reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
+        audit = judge(Observations(sample, decisions := self._decisions(model, rows), reads), policy)
+        report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
+        report.rows, report.passes = len(rows), shortcoming(audit, spec.fairness) is None
+        self._answers.append((report, rows, decisions))
+        return None
+
+    def _decisions(self, model: FairModel, rows: np.ndarray) -> np.ndarray:
+        answers = model.predict(self._audit_set.raw.iloc[rows])
+        return decisions_of(answers, self._audit_set.policy.loss.target, len(rows))

@@ -1,0 +1,89 @@
+"""Audits a model that was trained elsewhere or earlier, on whichever rows of a table it cannot have seen."""
+
+import numpy as np
+import pandas as pd
+
+from fairautoml_api.errors import invalid_data
+from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec.fairness import METRICS
+
+from ..data.dataset import Dataset, understand
+from ..data.encoding import encode_table
+from ..data.layout import Table
+from ..data.sets import DataFacts
+from ..data.target import target_of_answers
+from ..fairness.power import check_power, without_a_gap
+from ..refusals import with_all_refusals
+from ..serving.grammar import casefold
+from .card.build import add_figures, card_of
+from .card.features import importances
+from .card.schema import Card
+from .evidence import Evidence
+from .judging import Observations, decisions_of, judge
+from .outside_model import OutsideModel
+from .result import Result
+
+
+def audit_outside(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool) -> Result:
+    """Gathers the evidence and the card. `all_rows` is the user's word that the model was trained on none of them."""
+    return with_all_refusals(
+        lambda spec: _audit(job.model_copy(update={"spec": spec}), table, model, all_rows), job.spec
+    )
+
+
+def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool) -> Result:
+    spec, frame = job.spec, table.frame
+    needs_outcomes = any(c.metric in METRICS and c.metric != "DemographicParity" for c in spec.fairness.constraints)
+    if not needs_outcomes and casefold(spec.data.target) not in map(casefold, frame.columns):
+        frame = frame.assign(**{spec.data.target: np.nan})
+    dataset = understand(frame, spec, table.layout)
+    rows, parsed = _rows_to_judge(model, dataset, spec, all_rows), dataset.rows
+    answers = model.answers(inputs := model.inputs(parsed.raw.iloc[rows], parsed.frame.iloc[rows], spec))
+    target = None if needs_outcomes or parsed.has_outcome.any() else target_of_answers(answers, spec)
+    share = spec.data.drawn_audit_share if np.array_equal(rows, dataset.split.audit) else None
+    audit_set = encode_table(dataset, spec, model.loss_name, target).audit_set([rows], share, spec)
+    policy, sample, attributes = audit_set.policy, audit_set.sample, spec.fairness.attributes
+    decisions = decisions_of(answers, policy.loss.target, len(rows))
+    audit = judge(Observations(sample, decisions, any(name in inputs for name in attributes)), policy)
+    if audit.verdict != "Failed":  # which few rows can show, however fine the limit
+        expected = without_a_gap(policy.constraints, sample, decisions, scale=1)
+        check_power(policy.constraints, expected, spec.fairness.minimum_verdict, len(parsed.frame))
+    audit.notes += [_rows_note(model, len(rows), dataset), *audit_set.notes]
+
+    def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
+        first: pd.DataFrame = inputs.head(len(order)).copy()
+        if name is not None:
+            first[name] = first[name].array[order]
+        return decisions_of(model.answers(first), policy.loss.target, len(first))
+
+    def fill(card: Card) -> None:
+        add_figures(card, audit_set, features := [name for name in inputs if name not in attributes], decisions)
+        # Shuffling one attribute could make up an intersection, which our own models refuse.
+        card.drivers = importances(audit_set, features if model.own_columns else list(inputs), shuffled)
+
+    evidence = Evidence(data=DataFacts.of(dataset, (0, 0, len(rows))), loss_name=policy.loss.name, audit=audit)
+    return Result(evidence, card_of(job, table.parts, evidence, fill))
+
+
+def _rows_to_judge(model: OutsideModel, dataset: Dataset, spec: JobSpec, all_rows: bool) -> np.ndarray:
+    split, is_kept_apart, seen = dataset.split, spec.data.time_column or spec.data.audit_uri, model.seen
+    rows = split.audit if is_kept_apart and not all_rows else np.concatenate(split.sets)
+    if not model.own_columns:
+        return rows
+    is_its_table = model.fingerprint == dataset.fingerprint
+    if all_rows and is_its_table:
+        advice = "leave out --all-rows, or use new data"
+        raise invalid_data(f"The model was trained on this very table; {advice}.")
+    unseen = rows[seen.never_seen(dataset, spec, all_rows)[rows]] if seen else rows[: len(rows) * all_rows]
+    if not len(unseen) or (seen and not seen.is_enough(len(unseen), len(rows))):
+        advice = "use new data" if all_rows or is_its_table else "add --all-rows if it was trained on none of them"
+        raise invalid_data(f"Nothing proves of enough of these rows that the model never saw them; {advice}.")
+    return unseen
+
+
+def _rows_note(model: OutsideModel, judged: int, dataset: Dataset) -> str:
+    if judged == (total := len(dataset.rows.frame)):
+        return "All rows were used, so the verdict holds only if the model was trained on none of them."
+    which = "that it is known never to have seen" if model.own_columns else "that the spec keeps for the audit"
+    return f"Of {total:,} rows, the {judged:,} {which} were used; if all are new, add --all-rows."

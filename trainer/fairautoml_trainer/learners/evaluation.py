@@ -1,0 +1,71 @@
+"""How a model did on held-out rows, and which of several models to keep."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from ..fairness.constraint import Assessment
+from ..problem import Problem
+from ..samples import Sample
+
+# What missing the target bound is taken to cost, as shares of what the most accurate model gains over a constant one.
+# Each standard error takes about a fifth off the chance that the audit passes.
+_COST_OF_A_MISS, _COST_PER_ERROR = 0.05, 0.2
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    loss: float
+    useful: bool
+    fairness: Assessment
+
+    @property
+    def fair(self) -> bool:
+        """Unlike in the paper, a model that is no better than a constant does not count."""
+        return self.useful and self.fairness.violation <= 0
+
+
+def evaluate(problem: Problem, held_out: Sample, decisions: np.ndarray) -> Evaluation:
+    loss = problem.loss(held_out, decisions)
+    if not loss < float("inf"):
+        raise ValueError("the model's predictions are not finite")
+    return Evaluation(loss, problem.loss.is_useful(held_out, decisions), problem.fair(held_out, decisions))
+
+
+class _Evaluated(Protocol):
+    @property
+    def evaluation(self) -> Evaluation | None: ...
+
+
+Evaluated = TypeVar("Evaluated", bound=_Evaluated)
+
+
+def shortlist(models: Iterable[Evaluated]) -> list[Evaluated]:
+    """Useful models within the limits: the most accurate, then each next one that is nearer the target bound."""
+    within = (
+        (m.evaluation, m)
+        for m in models
+        if m.evaluation and m.evaluation.useful and m.evaluation.fairness.over_limit <= 0
+    )
+    listed, nearest = [], float("inf")
+    for evaluation, model in sorted(within, key=lambda pair: pair[0].loss):
+        if (violation := max(evaluation.fairness.violation, 0)) < nearest:
+            listed.append(model)
+            nearest = violation
+    return listed
+
+
+def pick(models: Iterable[Evaluated], constant_loss: float) -> Evaluated | None:
+    """The best model within the bound, unless one that misses it narrowly is much more accurate."""
+    if not (listed := [(model.evaluation, model) for model in shortlist(models) if model.evaluation]):
+        return None
+    gain = max(constant_loss - listed[0][0].loss, 0)
+
+    def cost(evaluation: Evaluation) -> float:
+        return evaluation.loss + (
+            0 if evaluation.fair else gain * (_COST_OF_A_MISS + _COST_PER_ERROR * evaluation.fairness.violation)
+        )
+
+    return min(listed, key=lambda pair: cost(pair[0]))[1]

@@ -1,0 +1,130 @@
+"""A multiplier for each pair of groups in each comparison, raised while the pair is too far apart and lowered after.
+
+A *group cost* is what the multipliers charge for one unit of a row's value in that group, where an error costs 1.
+"""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from ...fairness.constraint import Constraint, Means
+from ...fairness.limits import Limit, MaxLoss
+from ...samples import Sample
+
+Multipliers = list[np.ndarray]
+GroupCosts = list[np.ndarray]
+
+# Beyond this, errors hardly count any more, and a group that the features cannot tell apart would ruin the model.
+_HIGHEST_COST = 20.0
+# Ascending to the target bound itself would leave half the steps outside it, and with many groups nearly all.
+_MOST_OF_SLACK, _LEAST_OF_SLACK, _LEAST_OF_CAP = 0.97, 0.5, 0.95
+_MISSES_PER_HIT = 4
+_LEAST_STEP_SIZE = 0.02
+
+
+@dataclass(frozen=True)
+class Gains:
+    step: float
+    """How far one unit of overshoot moves a group cost."""
+    damping: float
+    """A further push for the present overshoot, which is not remembered. Without it a booster's costs swing."""
+    tightening: float
+    """By what share of the slack to tighten the bound after a miss."""
+    slower: float
+    """A group's step size is cut by this when it swings past its bound by `swing` times the limit..."""
+    swing: float
+    faster: float
+    """...and grows by this, up to `largest_step_size`, while it stays on one side."""
+    largest_step_size: float
+
+
+class _Pairs:
+    """One comparison. Entry [g, h] stands for `own * mean[g] - other * mean[h] <= bound`."""
+
+    def __init__(self, limit: Limit, slacks: np.ndarray, cells: np.ndarray, weights: np.ndarray | None) -> None:
+        self._limit, self._slacks, groups = limit, slacks, len(slacks)
+        self._shares = (totals := np.bincount(cells, weights, groups))[:groups] / totals.sum()
+        self._step_sizes, self._last_pulls = np.ones(groups), np.zeros(groups)
+        self._tighten_to(_MOST_OF_SLACK)
+        self.multipliers = np.zeros_like(slacks)
+
+    def overshoot(self, means: np.ndarray) -> np.ndarray:
+        bound = self._bound
+        if isinstance(self._limit, MaxLoss):
+            # Weighting every group up changes nothing, so only those above the weighted mean can gain.
+            weights = self._shares + self.multipliers[:, 0]
+            bound = np.maximum(bound, weights @ means / weights.sum())
+        return (self._own * means[:, None] - self._other * means - bound)[:, : self._slacks.shape[1]]
+
+    def group_costs(self, multipliers: np.ndarray) -> np.ndarray:
+        return ((self._own * multipliers).sum(axis=1) - self._other * multipliers.sum(axis=0)) / self._shares
+
+    def update(self, means: np.ndarray, gains: Gains) -> np.ndarray:
+        """Moves the multipliers, and returns the group costs for the next step."""
+        is_hit = (self._limit.by_pair(means) <= self._slacks).all()
+        self._tighten_to(self._share_of_slack + gains.tightening * (_MISSES_PER_HIT if is_hit else -1))
+        overshoot = self.overshoot(means)
+        # Pairs that share a group share its step, and a small group takes a small multiplier to move.
+        active = (self.multipliers > 0) | (overshoot > 0)
+        crowding = np.maximum(active.sum(axis=1) + self._other * active.sum(axis=0), 1) / self._shares
+        self._adapt_step_sizes(self.group_costs(overshoot * active) / crowding, gains)
+        step = overshoot / self._response(means) / self._of_both(crowding / self._step_sizes)
+        highest = _HIGHEST_COST / self._of_both(crowding)
+        self.multipliers = np.clip(self.multipliers + gains.step * step, 0, highest)
+        return self.group_costs(np.clip(self.multipliers + gains.damping * step, 0, highest))
+
+    def _tighten_to(self, share_of_slack: float) -> None:
+        least = _LEAST_OF_CAP if isinstance(self._limit, MaxLoss) else _LEAST_OF_SLACK
+        self._share_of_slack = min(max(share_of_slack, least), _MOST_OF_SLACK)
+        self._own, self._other, self._bound = self._limit.inequality(self._share_of_slack * self._slacks)
+
+    def _adapt_step_sizes(self, pulls: np.ndarray, gains: Gains) -> None:
+        """A group that the features give away can flip whole at one cost, and must then be moved gently."""
+        agreement, swing = pulls * self._last_pulls, np.abs(pulls - self._last_pulls) / self._limit.slack
+        factors = np.where(
+            agreement > 0, gains.faster, np.where((agreement < 0) & (swing > gains.swing), gains.slower, 1)
+        )
+        self._step_sizes, self._last_pulls = (
+            np.clip(self._step_sizes * factors, _LEAST_STEP_SIZE, gains.largest_step_size),
+            pulls,
+        )
+
+    def _of_both(self, by_group: np.ndarray) -> np.ndarray:
+        return (by_group[:, None] + self._other * by_group)[:, : self._slacks.shape[1]]
+
+    def _response(self, means: np.ndarray) -> float:
+        """Roughly how far a group cost moves a mean: a rate near 0 or 1 has few rows near the cut-off."""
+        if isinstance(self._limit, MaxLoss):
+            return self._limit.bound / 2
+        rate = float(self._shares @ means / self._shares.sum())
+        return max(4 * rate * (1 - rate), 0.03)
+
+
+class DualAscent:
+    def __init__(
+        self, constraints: list[Constraint], held_out: Sample, gains: Gains, start: Multipliers | None
+    ) -> None:
+        self._gains = gains
+        self._comparisons = [
+            _Pairs(constraint.limit, slacks, constraint.cells(held_out, comparison), held_out.weights)
+            for constraint in constraints
+            for comparison, slacks in zip(constraint.comparisons, constraint.target_slacks, strict=True)
+        ]
+        for pairs, multipliers in zip(self._comparisons, start or self.multipliers, strict=True):
+            pairs.multipliers = multipliers
+        self.group_costs: GroupCosts = [pairs.group_costs(pairs.multipliers) for pairs in self._comparisons]
+
+    @property
+    def multipliers(self) -> Multipliers:
+        return [pairs.multipliers for pairs in self._comparisons]
+
+    def update(self, means: Means) -> None:
+        self.group_costs = [pairs.update(own, self._gains) for pairs, own in self._with(means)]
+
+    def penalty(self, means: Means) -> float:
+        """To first order, what meeting the target bounds exactly would add to the loss."""
+        return sum(float((pairs.multipliers * pairs.overshoot(own)).sum()) for pairs, own in self._with(means))
+
+    def _with(self, means: Means) -> list[tuple[_Pairs, np.ndarray]]:
+        return list(zip(self._comparisons, chain.from_iterable(means), strict=True))

@@ -1,0 +1,95 @@
+"""The one path of the command, the pod and the library: read, split, search, audit, register."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+
+import pyarrow
+
+from fairautoml_api.logs import without_query
+from fairautoml_api.pod_link import Stage
+from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.spec import JobSpec
+
+from .audit.incumbents import Incumbents
+from .audit.result import Result
+from .audit.trained import audit_search
+from .data.dataset import understand
+from .data.encoding import EncodedTable, encode_table
+from .data.layout import Table
+from .data.seen import SeenRows
+from .data.sets import DataFacts, Sets
+from .refusals import with_all_refusals
+from .registry import Registry
+from .search.budget import Clock
+from .search.loop import Findings, Observer
+from .search.planning import plan_search
+from .search.setup import search
+
+logger = logging.getLogger(__name__)
+
+
+class Progress:
+    """Follows a run. This one only logs."""
+
+    def enter(self, stage: Stage, text: str) -> None:
+        logger.info("%s", text)
+
+    def searching(self, findings: Findings) -> AbstractContextManager[Observer]:
+        return nullcontext(lambda *_: None)
+
+
+def train(
+    job: FairAutoMLJob, read: Callable[[], Table], registry: Registry, progress: Progress, clock: Clock = time.monotonic
+) -> Result:
+    """Returns the job's result: one that the registry has for these inputs, or else that of a new search."""
+    spec = job.spec
+    if result := registry.pinned_result():
+        return registry.register(result)
+
+    progress.enter("Reading", f"Reading {without_query(spec.data.uri)}")
+    parts = (table := read()).parts
+    sets, encoded = split(table, spec, registry.last_loss())
+    for note in encoded.notes:
+        logger.info("Note: %s", note)
+    incumbents = Incumbents(registry.incumbents(sets.facts), encoded.dataset, sets.audit_set, spec)
+    del table, encoded  # the search needs their memory
+    pyarrow.default_memory_pool().release_unused()
+
+    if result := registry.earlier_result(sets.facts, with_model=incumbents.are_comparable):
+        return registry.register(replace(result, incumbents=incumbents.beside(result.model)))
+
+    with registry.new_run(sets.facts, parts):
+        progress.enter("Searching", f"Searching for up to {spec.search.budget} on {len(sets.problem.train):,} rows")
+        findings, last_winner = registry.starting_point(sets)
+        with progress.searching(findings) as show:
+            observers = show, lambda findings, _: registry.checkpoint(findings)
+            search(sets.problem, spec.search, observers, clock, findings=findings, last_winner=last_winner)
+        registry.keep_trials(findings)
+
+        progress.enter("Auditing", f"Auditing the chosen model on {sets.facts.audit_rows:,} unseen rows")
+        result = audit_search(job, parts, sets, findings)
+        result = registry.keep_result(replace(result, incumbents=incumbents.beside(result.model)))
+
+    progress.enter("Registering", "Registering the result")
+    return registry.register(result)
+
+
+def split(
+    table: Table, spec: JobSpec, last_loss: str | None = None, show: Callable[[EncodedTable], None] = lambda _: None
+) -> tuple[Sets, EncodedTable]:
+    """Splits a table and plans its search, or raises all its refusals as one. `show` sees it before the later ones."""
+
+    def attempt(tried: JobSpec) -> tuple[Sets, EncodedTable]:
+        encoded = encode_table(dataset := understand(table.frame, tried, table.layout), tried, last_loss)
+        if tried is spec:
+            show(encoded)
+        problem, audit_rows = encoded.problem(tried)
+        audit_set = encoded.audit_set(dataset.split.sets, tried.data.drawn_audit_share, tried)
+        problem, power = plan_search(problem, tried, audit_rows)
+        facts, seen = DataFacts.of(dataset), SeenRows.of(dataset, tried)
+        return Sets(problem, audit_set, facts, power, encoded.group_reader, seen), encoded
+
+    return with_all_refusals(attempt, spec)
