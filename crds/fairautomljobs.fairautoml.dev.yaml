@@ -598,7 +598,7 @@ spec:
                     - PostHoc
                     type: string
                   mitigation:
-                    description: "How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives another permitted method that is not randomised a turn when that looks the cheaper way to improve. Default: Auto."
+                    description: "How a model is made fairer: Lagrangian, ExponentiatedGradient, GridSearch, GroupThresholds, DisparateImpactRepair or an extension's name. Auto starts with Lagrangian, and gives some of the other permitted methods a turn when that looks the cheaper way to improve. Default: Auto."
                     maxLength: 63
                     type: string
                     x-kubernetes-validations:

@@ -69,6 +69,9 @@ assert dict(os.environ) == before
 import sklearn, sys, threadpoolctl  # which set their own
 before = dict(os.environ)
 from fairautoml_trainer.library import FairClassifier, fit
+import numpy
+x = numpy.random.default_rng(0).normal(size=(3000, 2))
+FairClassifier(max_difference=0.5, max_trials=1, n_jobs=1).fit(x[:, :1], x[:, 0] > 0, sensitive_features=x[:, 1] > 0)
 assert dict(os.environ) == before and not {"mlflow", "ray"} & set(sys.modules)"""
     environment = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "LD_PRELOAD") if name in os.environ}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -72,7 +72,7 @@ def test_a_node_that_is_killed_costs_only_its_trial(cluster):
     spec = job(
         search={"maxTrials": 40, "parallelism": None, "mitigation": "Lagrangian", "ray": {"address": cluster.address}}
     )
-    findings = search(PROBLEM, spec.spec.search, kill_a_node_while_both_work)
+    findings = search(PROBLEM, spec.spec.search, [kill_a_node_while_both_work])
     trials = findings.history.trials
     assert [trial.failure for trial in trials if not trial.evaluation] == ["its Ray worker or node was lost"]
     assert (len(trials), killed_after[0] < 30) == (40, True)

@@ -11,6 +11,9 @@ from fairautoml_trainer.learners.evaluation import evaluate
 from fairautoml_trainer.pipeline import split
 from testbed.manifests import manifest
 
+# The mitigations that can be expected to reach a limit. One with nothing to turn, such as reweighing, cannot.
+REACH_A_LIMIT = "Lagrangian", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair"
+
 
 def loans(rows=4000, seed=0, advantage=1.2):
     """`club` gives sex away and helps to predict the targets, so a plain model has a wide gap."""

@@ -35,7 +35,9 @@ class Regressor(Enlarged, FairRegressor):
 
 
 SETTINGS = {"max_trials": 1, "n_jobs": 1, "spec": {"fairness": {"margin": "None"}, "search": {"strategy": "Never"}}}
-EXPECTED_TO_FAIL = {}
+EXPECTED_TO_FAIL = {
+    "check_sample_weight_equivalence_on_dense_data": "A weight is not a repeated row: copies count as one person.",
+}
 
 
 @parametrize_with_checks(
@@ -43,5 +45,6 @@ EXPECTED_TO_FAIL = {}
     expected_failed_checks=lambda _: EXPECTED_TO_FAIL,
     xfail_strict=True,
 )
-def test_scikit_learns_check(estimator, check):
+def test_scikit_learns_check(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or that check is skipped
     check(estimator)

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from fairautoml_trainer.library import FairClassifier, FairRegressor, ModelRefused
+from fairautoml_trainer.serving.model import FairModel
 from tables import loans
 
 FRAME, NEW = loans(5000), loans(20_000, seed=1)
@@ -105,6 +106,14 @@ def test_a_model_that_may_read_the_attribute_is_given_it():
         model.predict(X)
 
 
+def test_a_constraint_in_the_spec_is_added_and_the_attribute_stays_no_feature(tmp_path):
+    spec = {"fairness": {"constraints": [{"attributes": ["region"], "metric": "EqualizedOdds", "maxDifference": 0.5}]}}
+    model = FairClassifier(**QUICK | {"max_difference": 0.3}, spec=spec)
+    model.fit(X.assign(sex=SEX), Y, sensitive_features=SEX).save(tmp_path)
+    assert [each.limit for each in model.result_.evidence.audit.constraints] == [0.3, 0.5]
+    assert not {"sex", "region"} & set(FairModel.load(tmp_path).columns)
+
+
 def test_a_refused_model_raises_with_its_evidence_and_leaves_no_earlier_one(fitted):
     model = pickle.loads(pickle.dumps(fitted)).set_params(spec={"search": {"strategy": "Never"}})
     with pytest.raises(ModelRefused, match="NoFairModel") as raised:
@@ -119,6 +128,7 @@ def test_a_refused_model_raises_with_its_evidence_and_leaves_no_earlier_one(fitt
     ("settings", "groups", "words"),
     [
         (QUICK, None, "needs sensitive_features"),
+        (QUICK, "sex", "a value for each row"),
         ({}, SEX, "exactly one of"),
         ({"min_ratio": 0.8}, SEX, "favorable_label"),
         (QUICK, SEX[1:], "inconsistent"),

@@ -7,7 +7,7 @@ from applicants import gap, labelled, people, settings
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
-from tables import judged, prepared, small_config
+from tables import REACH_A_LIMIT, judged, prepared, small_config
 
 
 def book(rows, seed=0):
@@ -19,7 +19,7 @@ def book(rows, seed=0):
     return table.assign(label=table.label.astype("Int64").where(was_lent_to))
 
 
-@pytest.mark.parametrize("mitigation", MITIGATIONS.built_in)
+@pytest.mark.parametrize("mitigation", REACH_A_LIMIT)
 def test_the_limit_holds_among_new_applicants(mitigation):
     fairness = {"attributesAtPrediction": "Allow", "margin": "None"}
     ready, new = prepared(book(10_000), **settings({"maxDifference": 0.1}, (), fairness)), book(30_000, seed=1)

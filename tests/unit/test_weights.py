@@ -14,7 +14,7 @@ from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
 from fairautoml_trainer.samples import Sample
-from tables import judged, loans, prepared, sizes_of, small_config, validate_on
+from tables import REACH_A_LIMIT, judged, loans, prepared, sizes_of, small_config, validate_on
 
 LOANS = loans(12_000)
 # The survey has too few women of low income, so the gap among the people is wider than among the rows.
@@ -70,7 +70,7 @@ def test_every_learner_follows_the_weights(learner):
 
 
 @pytest.mark.parametrize(
-    ("mitigation", "learner"), [*((name, "XGBoost") for name in MITIGATIONS.built_in), ("Lagrangian", "Linear")]
+    ("mitigation", "learner"), [*((name, "XGBoost") for name in REACH_A_LIMIT), ("Lagrangian", "Linear")]
 )
 def test_every_mitigation_takes_a_weight_of_5_as_five_rows(mitigation, learner):
     problem = prepared(SURVEY, data=WEIGHTED, fairness={"attributesAtPrediction": "Allow", "margin": "None"}).problem

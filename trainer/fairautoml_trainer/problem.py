@@ -38,10 +38,5 @@ class Problem:
         )
 
     def with_target_bounds(self, target_bounds: Iterable[Limit]) -> "Problem":
-        return replace(
-            self,
-            constraints=[
-                replace(c, target_bound=target_bound)
-                for c, target_bound in zip(self.constraints, target_bounds, strict=True)
-            ],
-        )
+        pairs = zip(self.constraints, target_bounds, strict=True)
+        return replace(self, constraints=[replace(each, target_bound=bound) for each, bound in pairs])

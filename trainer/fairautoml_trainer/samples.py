@@ -88,12 +88,8 @@ def joined(first: Sample, second: Sample) -> Sample:
     if first.people is not None and second.people is not None:
         people = np.concatenate([first.people, second.people + first.people.max() + 1])
     groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
-    weights = None if first.weights is None or second.weights is None else np.append(first.weights, second.weights)
-    known = (
-        None
-        if first.has_outcome is None or second.has_outcome is None
-        else np.append(first.has_outcome, second.has_outcome)
-    )
+    pairs = (first.weights, second.weights), (first.has_outcome, second.has_outcome)
+    weights, known = (None if one is None or other is None else np.append(one, other) for one, other in pairs)
     return Sample(np.concatenate([first.x, second.x]), np.append(first.y, second.y), groups, people, weights, known)
 
 
@@ -102,6 +98,5 @@ def mean_and_error(values: np.ndarray, sample: Sample) -> tuple[float, float]:
     deviations = sample.weighted(values - (mean := sample.mean(values)))
     if sample.people is not None:
         deviations = np.bincount(sample.people, deviations)
-    return mean, float(
-        np.sqrt((deviations**2).sum()) / (len(values) if sample.weights is None else sample.weights.sum())
-    )
+    total_weight = len(values) if sample.weights is None else sample.weights.sum()
+    return mean, float(np.sqrt((deviations**2).sum()) / total_weight)

@@ -29,8 +29,8 @@ class SearchSpec(SpecModel):
     mitigation: Annotated[str, BuiltInOrExtension(("Auto", *MITIGATIONS))] = Field(
         "Auto",
         description=f"How a model is made fairer: {', '.join(MITIGATIONS)} or an extension's name. Auto starts with"
-        f" {DEFAULT_MITIGATION}, and gives another permitted method that is not randomised a turn when that looks the"
-        " cheaper way to improve.",
+        f" {DEFAULT_MITIGATION}, and gives some of the other permitted methods a turn when that looks the cheaper way"
+        " to improve.",
     )
     learners: Annotated[list[Annotated[str, BuiltInOrExtension(LEARNERS)]], Field(min_length=1, max_length=16)] = [
         "XGBoost"

@@ -40,11 +40,8 @@ def find_copies(
     """The rows to leave out, so that each person counts once. `halves` are the contents of alternate features."""
     data, copies = spec.data, np.zeros(len(frame), bool)
     # Rows that differ in one feature at most share one of the halves.
-    if (
-        not any(pd.Series(half).duplicated().any() for half in halves)
-        and len(layout.files) == 1
-        and not _dates(frame, features)
-    ):
+    share_a_half = any(pd.Series(half).duplicated().any() for half in halves)
+    if not share_a_half and len(layout.files) == 1 and not _dates(frame, features):
         return copies
     tags = [data.target, *spec.fairness.attributes]
     columns = list(dict.fromkeys([*features, *tags, *filter(None, [data.weight_column, data.time_column])]))

@@ -60,7 +60,7 @@ def keep_rows(table: pd.DataFrame, spec: JobSpec, layout: Layout) -> ParsedRows:
     if name := data.weight_column:
         weights = _complete(frame[name], "weightColumn", "a number", layout)
         if (weights < 0).any() or not weights.any():
-            fault = f"is negative in {layout.first(weights < 0)}" if weights.any() else "is 0 in every row"
+            fault = f"is negative in {layout.first(weights < 0)}" if weights.any() else "is zero in every row"
             raise invalid_data(f"data.weightColumn {name!r} {fault}; correct it.")
         left_out = f", and {(weights == 0).sum():,} rows of weight 0 are left out" if not weights.all() else ""
         notes.append(f"Every loss and rate is weighted by {name!r}{left_out}.")

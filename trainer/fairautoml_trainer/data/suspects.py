@@ -32,11 +32,8 @@ def numbers_the_rows(column: pd.Series, layout: Layout) -> bool:
     if len(column) < _LEAST_ROWS or column.dtype.kind not in "iuf" or (column.iloc[:_LEAST_ROWS].dropna() % 1).any():
         return False
     values = column.dropna().to_numpy()
-    if (
-        1 < len(layout.files) <= len(values) / 10
-        and len(values) == len(column)
-        and _counts_within_each_file(values, layout)
-    ):
+    has_long_files = 1 < len(layout.files) <= len(values) / 10
+    if has_long_files and len(values) == len(column) and _counts_within_each_file(values, layout):
         return True
     if column.iloc[:_LEAST_ROWS].nunique() < _LEAST_ROWS / 2:
         return False

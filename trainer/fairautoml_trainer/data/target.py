@@ -69,7 +69,7 @@ def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray
     codes, (_blank, *spelled) = spellings(column)
     if len(spelled) < 2:
         found = f"only the value {listing(spelled)}" if spelled else "no values"
-        raise invalid_data(f"The target {column.name!r} has {found}; a model needs at least two.")
+        raise invalid_data(f"The target {column.name!r} has {found}; a model needs at least two classes or values.")
     _check_class_count(column.name, spelled, spec)
     y, data = codes - 1, spec.data
     # The rarest label is the hardest to measure, so what is advised for it holds for any choice.

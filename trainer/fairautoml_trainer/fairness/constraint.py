@@ -65,11 +65,9 @@ class Constraint:
         return np.min([np.bincount(self.cells(sample, c), minlength=count)[:count] for c in self.comparisons], axis=0)
 
     def means(self, sample: Sample, decisions: np.ndarray) -> list[np.ndarray]:
+        count, weights = self.constrained, sample.weights
         return [
-            cell_means(
-                comparison.values(sample, decisions), self.cells(sample, comparison), self.constrained, sample.weights
-            )
-            for comparison in self.comparisons
+            cell_means(c.values(sample, decisions), self.cells(sample, c), count, weights) for c in self.comparisons
         ]
 
     def assess(self, means: list[np.ndarray]) -> tuple[float, float, float]:

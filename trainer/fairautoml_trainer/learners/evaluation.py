@@ -44,11 +44,8 @@ Evaluated = TypeVar("Evaluated", bound=_Evaluated)
 
 def shortlist(models: Iterable[Evaluated]) -> list[Evaluated]:
     """Useful models within the limits: the most accurate, then each next one that is nearer the target bound."""
-    within = (
-        (m.evaluation, m)
-        for m in models
-        if m.evaluation and m.evaluation.useful and m.evaluation.fairness.over_limit <= 0
-    )
+    useful = ((model.evaluation, model) for model in models if model.evaluation and model.evaluation.useful)
+    within = (pair for pair in useful if pair[0].fairness.over_limit <= 0)
     listed, nearest = [], float("inf")
     for evaluation, model in sorted(within, key=lambda pair: pair[0].loss):
         if (violation := max(evaluation.fairness.violation, 0)) < nearest:

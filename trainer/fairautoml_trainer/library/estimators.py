@@ -1,6 +1,7 @@
 """scikit-learn estimators that search, audit and gate as a job does."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from fairautoml_api.status import Outcome, Reason
 from ..audit.judging import decisions_of
 from ..samples import Target
 from ..serving.grammar import casefold
+from ..serving.model import FairModel
 from .fitting import Fitted, fit
 
 _PARAMETERS = """
@@ -29,7 +31,8 @@ _PARAMETERS = """
     max_trials : ends the search after this many trials.
     n_jobs : how many trials run at once; by default, or with -1, one for each CPU.
     random_state : seeds the search. None is 0. It moves no row between the training, validation and audit sets.
-    spec : any other fields of a FairAutoMLJob's spec, such as {"search": {"learners": ["LightGBM"]}}. They win.
+    spec : any other fields of a FairAutoMLJob's spec, such as {"search": {"learners": ["LightGBM"]}}. Its
+        constraints and excluded columns are added to the estimator's own.
 
     Attributes
     ----------
@@ -37,6 +40,9 @@ _PARAMETERS = """
     result_ : the `Fitted`, with the model, the evidence, the trials and the card.
     feature_names_in_, n_features_in_ : as in scikit-learn.
     """
+_WHERE_FIELDS_GO = (
+    "\nAn estimator takes its limit, labels and budget as parameters, and a job's other fields as `spec`."
+)
 
 
 class InvalidInput(JobError, ValueError):
@@ -82,7 +88,8 @@ class _FairEstimator(BaseEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame, target = self._features(X, reset=True), getattr(y, "name", None)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, ensure_all_finite="allow-nan")
+        y = column_or_1d(y, warn=True)
+        y = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite="allow-nan", ensure_min_samples=2)
         groups = self._attributes(sensitive_features, len(frame))
         check_consistent_length(frame, y, sample_weight)
         self._attribute_names = [
@@ -99,7 +106,7 @@ class _FairEstimator(BaseEstimator):
         try:
             result = self._fit(frame, _merged(spec | self._search_spec(), self.spec or {}))
         except JobError as error:
-            raise InvalidInput(error.reason, error.message) from None
+            raise InvalidInput(error.reason, error.message + _WHERE_FIELDS_GO * ("spec" in error.message)) from None
         if (decision := result.card.decision) and not decision.passed:
             (refused := ModelRefused(Reason.named(decision.reason), decision.message)).result = result
             raise refused
@@ -110,6 +117,15 @@ class _FairEstimator(BaseEstimator):
         """Adds the model to MLflow's registry, as `Fitted.register` does."""
         check_is_fitted(self)
         return self.result_.register(model_name, **options)
+
+    def save(self, folder: str | Path) -> None:
+        """Writes the model to a folder, for `FairModel.load` and `fairautoml audit`."""
+        self._model().save(folder)
+
+    def _model(self) -> FairModel:
+        check_is_fitted(self)
+        assert self.result_.model
+        return self.result_.model
 
     def _fit(self, frame: pd.DataFrame, spec: dict[str, Any]) -> Fitted:
         return fit(frame, spec)
@@ -142,21 +158,19 @@ class _FairEstimator(BaseEstimator):
 
     def _attributes(self, given: Any, rows: int) -> pd.DataFrame:
         """As fairlearn takes them: a list, an array, a Series, a DataFrame or a dictionary of columns, by position."""
-        if given is None:
-            advice = "in a Pipeline or cross_val_score, call sklearn.set_config(enable_metadata_routing=True)"
-            raise ValueError(f"fit needs sensitive_features; {advice} and pass them as a parameter.")
+        if given is None or isinstance(given, str):
+            advice = "in a Pipeline, first call sklearn.set_config(enable_metadata_routing=True)"
+            raise ValueError(f"fit needs sensitive_features, by keyword and with a value for each row; {advice}.")
         if isinstance(given, Mapping):
             given = {name: np.asarray(column) for name, column in given.items()}
         check_consistent_length(frame := pd.DataFrame(given).reset_index(drop=True), range(rows))
         return frame.rename(columns=lambda name: name if isinstance(name, str) else f"sensitive_feature_{name}")
 
     def _ask(self, X: Any, sensitive_features: Any, **parameters: bool) -> np.ndarray:
-        check_is_fitted(self)
-        frame = self._features(X, reset=False)
+        model, frame = self._model(), self._features(X, reset=False)
         if sensitive_features is not None:
             frame[self._attribute_names] = self._attributes(sensitive_features, len(frame))
-        assert self.result_.model
-        return np.asarray(self.result_.model.predict(frame, parameters))
+        return np.asarray(model.predict(frame, parameters))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "result_")
@@ -206,8 +220,7 @@ class FairClassifier(ClassifierMixin, _FairEstimator):
         return scores[:, codes] if scores.ndim == 2 else (scores - 0.5) * (1 if codes[1] else -1)
 
     def _codes(self, labels: np.ndarray) -> np.ndarray:
-        assert self.result_.model
-        return decisions_of(labels, Target(self.result_.model.labels), len(labels)) if len(labels) else np.empty(0, int)
+        return decisions_of(labels, Target(self._model().labels), len(labels)) if len(labels) else np.empty(0, int)
 
     def _task_spec(self, y: np.ndarray) -> dict[str, Any]:
         known = pd.Series(y[~pd.isna(y)]).infer_objects().to_numpy()  # a blank is an applicant without an outcome
@@ -281,5 +294,6 @@ def _plain(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _merged(base: dict[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
+    """Lists are joined, as replacing the constraints would turn the attributes into features."""
     merged = base | {k: _merged(base.get(k, {}), v) if isinstance(v, Mapping) else v for k, v in more.items()}
-    return merged | ({"exclude": [*base["exclude"], *more["exclude"]]} if "exclude" in base.keys() & more else {})
+    return merged | {k: [*own, *more[k]] for k, own in base.items() if isinstance(own, list) and k in more}

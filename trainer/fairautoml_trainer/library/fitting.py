@@ -44,11 +44,7 @@ class Fitted:
     card: Card
 
     def __repr__(self) -> str:
-        lines = (
-            words.headline(self.card),
-            self.card.decision.message if self.card.decision else "",
-            words.cost(self.card),
-        )
+        lines = self.card.decision.message if self.card.decision else "", words.cost(self.card)
         return "<Fitted: {}>".format("\n  ".join(filter(None, lines)))
 
     def _repr_html_(self) -> str:
@@ -63,10 +59,8 @@ class Fitted:
         Without `tracking_uri`, the server is MLFLOW_TRACKING_URI, or else SQLite under ./.fairautoml/. Raises JobError
         if the gate refused the model, or the registered model is another namespace's.
         """
-        if self.refusal:
-            raise JobError(
-                Reason.named(self.refusal.partition(":")[0]), f"There is no model to register. {self.refusal}"
-            )
+        if why := self.refusal:
+            raise JobError(Reason.named(why.partition(":")[0]), f"There is no model to register. {why}")
         place = {"modelName": model_name, "trackingUri": tracking_uri, "alias": alias}
         job = _job(self.card.lineage.spec | {"registry": place}, namespace)
         card = self.card.model_copy(update={"model_name": model_name}, deep=True)

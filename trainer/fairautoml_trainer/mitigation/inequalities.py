@@ -49,13 +49,11 @@ class Inequalities:
         return self.train.mean(self.row_weights * self.problem.loss.errors(self.train.y, decisions)) / self.unit
 
     def left_sides(self, decisions: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [
-                b.matrix
-                @ cell_means(b.comparison.values(self.train, decisions), b.cells, len(b.counts), self.train.weights)
-                for b in self.blocks
-            ]
+        train, blocks = self.train, self.blocks
+        means = (
+            cell_means(b.comparison.values(train, decisions), b.cells, len(b.counts), train.weights) for b in blocks
         )
+        return np.concatenate([block.matrix @ own for block, own in zip(blocks, means, strict=True)])
 
     def class_costs(self, multipliers: np.ndarray) -> np.ndarray:
         """What deciding each class for each row adds to the Lagrangian, times the row count."""

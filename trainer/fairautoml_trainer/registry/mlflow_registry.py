@@ -106,9 +106,8 @@ class MlflowRegistry(Registry):
     @contextmanager
     def new_run(self, facts: DataFacts, parts: list[DataObject]) -> Iterator[None]:
         self._key, checkpoints = self._key_of(facts), self._checkpoints
-        with self.runs.started(
-            tags.search_tags(self.job, self._key, facts) | self._request_tags, parts
-        ) as self._run_id:
+        identity = tags.search_tags(self.job, self._key, facts) | self._request_tags
+        with self.runs.started(identity, parts) as self._run_id:
             try:
                 with checkpoints.written_to(self._run_id):
                     yield
@@ -154,8 +153,6 @@ class MlflowRegistry(Registry):
         if PINNED_VARIABLE in os.environ:
             self._patiently(lambda: self.runs.pin(result.outcome.run_id or ""))
         requests = {run.data.tags.get(tags.REQUEST) for run in self._patiently(lambda: self.runs.with_key(self._key))}
-        if requests == {
-            self._request_tags[tags.REQUEST]
-        }:  # the operator counts from this what it missed of earlier pods
+        if requests == {self._request_tags[tags.REQUEST]}:  # from this the operator counts what it missed of its pods
             result.outcome.whole_search = Usage(trials=result.evidence.trials, spend=result.evidence.spend)
         return result

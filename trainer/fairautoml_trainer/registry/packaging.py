@@ -93,7 +93,7 @@ def any_model(uri: str, spec: JobSpec) -> Iterator[OutsideModel]:
         if is_on_server:
             session.enter_context(Server.of(spec).session())
         try:
-            folder = Path(mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
+            folder = Path(uri if Path(uri).is_dir() else mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
             loaded = FairModel.load(folder) if (folder / "model.json").exists() else mlflow.pyfunc.load_model(folder)
         except Exception as error:
             if is_on_server and isinstance(error, MlflowException) and error.error_code not in LASTING:

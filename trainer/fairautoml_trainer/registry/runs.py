@@ -149,9 +149,8 @@ class Runs:
         for step, (trial, record) in enumerate(zip(history.trials, records_of(history), strict=True)):
             fair_loss, values = min(fair_loss, trial.fair_loss), dict(zip(names, record.values, strict=False))
             figures = {"fair_loss": fair_loss, "trial.loss": trial.loss, "trial.seconds": trial.cost}
-            figures |= {"trial.mitigated": float(trial.mitigated)} | {
-                f"trial.constraint.{k}": v for k, v in values.items()
-            }
+            figures["trial.mitigated"] = float(trial.mitigated)
+            figures |= {f"trial.constraint.{name}": value for name, value in values.items()}
             at = int(1000 * (began + trial.ended_at))
             metrics += [Metric(name, value, at, step) for name, value in figures.items() if math.isfinite(value)]
             described.append(record.model_dump(by_alias=True, exclude=_ONLY_TO_RESUME) | {"constraints": values})

@@ -14,10 +14,10 @@ from .predictors import Scorer, probabilities
 class Logistic:
     """For a booster that was grown on gradients of our own, and so gives log-odds."""
 
-    logits: Scorer
+    margins: Scorer
 
     def score(self, x: np.ndarray) -> np.ndarray:
-        return probabilities(self.logits.score(x).astype(np.float64))
+        return probabilities(self.margins.score(x).astype(np.float64))
 
 
 @dataclass

@@ -12,9 +12,8 @@ _COLUMNS = {
 
 def from_format_1(text: str) -> dict[str, Any]:
     """Rewrites one class's name, and the columns, of which a checkpoint's predictor has none."""
-    root = json.loads(text.replace('"type": ".predictors:Lottery"', '"type": ".predictors:RandomizedPredictor"'))[
-        "model"
-    ]
+    text = text.replace('"type": ".predictors:Lottery"', '"type": ".predictors:RandomizedPredictor"')
+    root = json.loads(text)["model"]
     if root.get("type") != ".model:FairModel":
         return root
     for feature in root["fields"]["features"]:

@@ -54,16 +54,8 @@ def alternatives(search: Search, loss_name: str) -> Iterator[Chart]:
         useful = sorted((abs(value - limit.ideal), loss, value) for value, loss, trial in points if trial.useful)
         chart.add_line("frontier", _steps(_records((value, loss) for _, loss, value in useful)))
         for value, loss, trial in sorted(points, key=lambda point: point[2].picked):
-            style = (
-                "pick"
-                if trial.picked
-                else "useless"
-                if not trial.useful
-                else "mitigated"
-                if trial.mitigation
-                else "plain"
-            )
-            chart.dots.append((style, x(value), y(loss), trial))
+            kind = "useless" if not trial.useful else "mitigated" if trial.mitigation else "plain"
+            chart.dots.append(("pick" if trial.picked else kind, x(value), y(loss), trial))
         yield chart
 
 

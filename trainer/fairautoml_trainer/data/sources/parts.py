@@ -85,16 +85,11 @@ def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
     if any(map(_LOG_OF_A_TABLE_FORMAT.search, sizes)):
         message = f"{uri} is a Delta, Hudi or Iceberg table, whose files hold deleted and outdated rows too"
         raise invalid_data(f"{message}; export it as plain Parquet.")
-    if hidden := next(
-        (
-            below
-            for below in sizes
-            if _HIDDEN_TABLE.fullmatch(below.rpartition("/")[2]) and is_data(below.rpartition("/")[0] or "top")
-        ),
-        None,
-    ):
-        message = f"{hidden} in {uri} looks like data, but its name marks it as hidden"
-        raise invalid_data(f"{message}; take the _ off, or move it to a folder that starts with one.")
+    for below in sizes:
+        folder, _, name = below.rpartition("/")
+        if _HIDDEN_TABLE.fullmatch(name) and is_data(folder or "top"):
+            message = f"{below} in {uri} looks like data, but its name marks it as hidden"
+            raise invalid_data(f"{message}; take the _ off, or move it to a folder that starts with one.")
     chosen = sorted(filter(is_data, sizes))
     check_limit("files", len(chosen), uri)
     check_limit("bytes, unpacked", sum(sizes[below] for below in chosen), uri)
