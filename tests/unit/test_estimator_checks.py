@@ -1,5 +1,7 @@
 """scikit-learn's own checks. They give no attribute, and too few rows for any audit, so these subclasses add both."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,11 +42,8 @@ EXPECTED_TO_FAIL = {
 }
 
 
-@parametrize_with_checks(
-    [Classifier(max_difference=0.9, **SETTINGS), Regressor(max_loss=1e12, **SETTINGS)],
-    expected_failed_checks=lambda _: EXPECTED_TO_FAIL,
-    xfail_strict=True,
-)
+@parametrize_with_checks([Classifier(max_difference=0.9, **SETTINGS), Regressor(max_loss=1e12, **SETTINGS)])
 def test_scikit_learns_check(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or that check is skipped
-    check(estimator)
+    with pytest.raises(AssertionError) if check.func.__name__ in EXPECTED_TO_FAIL else nullcontext():
+        check(estimator)

@@ -67,7 +67,7 @@ class MlflowRegistry(Registry):
     def incumbents(self, facts: DataFacts) -> Iterator[StoredModel]:
         key, holding = self._key_of(facts), self.versions.holding()
         distinct = {version.version: version for version in holding.values() if version.tags.get(tags.KEY) != key}
-        return map(self._stored, distinct.values())
+        return (self._patiently(partial(self._stored, version)) for version in distinct.values())
 
     def _stored(self, version: Any) -> StoredModel:
         report = IncumbentReport(alias="", version=str(version.version))
