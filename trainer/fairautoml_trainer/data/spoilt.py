@@ -81,7 +81,7 @@ def _refuse_spoilt_numbers(column: Text, counts: np.ndarray, layout: Layout) -> 
     mostly_rare = counts[is_number & (counts < MIN_CATEGORY_ROWS)].sum() > counts.sum() / 2
     are_words = is_number.sum() >= max(MORE_THAN_CODES, is_text.sum()) and not (is_code & is_text).any()
     if are_words or (counts[is_number].sum() > words and (is_stray or mostly_rare)):
-        _refuse(column, is_text, counts, layout, f"numbers, but text in {words:,} rows", "correct those cells")
+        _refuse(column, is_text, counts, layout, f"numbers, but text in {words:,} of its rows", "correct those cells")
 
 
 def _refuse(column: Text, is_odd: np.ndarray, counts: np.ndarray, layout: Layout, fault: str, advice: str) -> None:
