@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-faults lint e2e bench bench-headline bench-speed bench-operator bench-scale dist generate lock
+.PHONY: demo test test-faults lint e2e bench bench-headline bench-population bench-speed bench-operator bench-scale dist generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -31,9 +31,13 @@ bench: $(READY)
 bench-headline: $(READY) .venv-peers/.ready
 	$(BIN)/python -m benchmarks.headline $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
 
-.venv-peers/.ready: requirements/peers.txt $(READY)
-	$(PYTHON) -m venv .venv-peers
-	$(BIN)/uv pip install --quiet --python .venv-peers --no-deps -r requirements/peers.txt
+bench-population: $(READY) .venv-peers/.ready .venv-ceiling/.ready
+	$(BIN)/python -m benchmarks.population $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
+
+# Other tools' environments. error-parity has its own, as it needs older libraries than the rest.
+.venv-%/.ready: requirements/%.txt $(READY)
+	$(PYTHON) -m venv $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --no-deps -r $<
 	@touch $@
 
 bench-speed: $(READY)
@@ -57,7 +61,9 @@ lock:
 	$(LOCK) --extra ray --extra ui --group dev -o requirements/dev.txt
 	$(LOCK) --constraint requirements/dev.txt -o requirements/runtime.txt
 	$(LOCK) --extra ray --constraint requirements/dev.txt -o requirements/runtime-ray.txt
-	$(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-annotate requirements/peers.in -o requirements/peers.txt
+	for tools in peers ceiling; do \
+	  $(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-annotate requirements/$$tools.in -o requirements/$$tools.txt; \
+	done
 
 $(READY): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -1,0 +1,45 @@
+"""`make bench-population`: runs what is not stored yet, and reports on it."""
+
+import argparse
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from ..cache import digest
+from .cells import SUITES
+from .report import report
+from .runner import ROOT, complete, read
+from .tools import TOOLS
+
+_OURS = "ours", "first trial"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.population", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds adult.parquet and the other tables")
+    parser.add_argument("--suite", choices=SUITES, default="tuning")
+    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
+    parser.add_argument("--cells", default="", metavar="TEXT", help="only those with this in their name")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
+    parser.add_argument("--output", type=Path, default=ROOT / "benchmarks/output", help="for our runs and the report")
+    given = parser.parse_args()
+    if not (draws := [(cell, seed) for cell, seed in SUITES[given.suite] if given.cells in cell.name]):
+        parser.error(f"No cell of that suite has {given.cells!r} in its name.")
+
+    # The others are run once, and kept in Git. Ours are run again whenever our code changes.
+    code = digest(
+        b"".join(path.read_bytes() for part in ("api", "trainer") for path in sorted((ROOT / part).rglob("*.py")))
+    )
+    files = {False: Path(__file__).with_name("baselines.csv"), True: given.output / f"population-{code}.csv"}
+    for is_ours, results in files.items():
+        if tools := [tool for tool in given.tools if (tool in _OURS) == is_ours]:
+            complete(results, draws, tools, given.data, given.jobs)
+    runs = pd.concat([read(results) for results in files.values() if results.exists()])
+    given.output.mkdir(parents=True, exist_ok=True)
+    (page := given.output / f"population-{given.suite}.md").write_text(report(runs, draws))
+    print(f"The report is in {page}")
+
+
+if __name__ == "__main__":
+    main()

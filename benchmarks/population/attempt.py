@@ -1,0 +1,24 @@
+"""One tool on one sample, in a process of its own: `python -m benchmarks.population.attempt DATA TOOL CELL SEED`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from .cells import CELLS, LONG_CELLS
+from .tools import TOOLS
+from .truth import judge
+
+
+def attempt(data: Path, tool: str, name: str, seed: int) -> dict[str, Any]:
+    cell = next(cell for cell in CELLS + LONG_CELLS if cell.name == name)
+    sample, rest = cell.population.draw(data, cell.rows, seed)
+    fit = TOOLS[tool].fit(cell, limits := cell.limits(sample), sample, seed)
+    record = {"ending": fit.ending, "verdict": fit.verdict, "seconds": fit.seconds and round(fit.seconds, 2)}
+    if fit.predict:
+        record |= judge(cell.population, limits, rest, fit.predict(rest.drop(columns=cell.population.target)))
+    return record
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(attempt(Path(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4]))))
