@@ -55,6 +55,8 @@ def oxonfair(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -
     fair = FairPredictor(rows.booster(rows.y), DataDict(y, x, groups), inferred_groups=rows.booster(rows.groups))
     objective = metrics.accuracy if cell.population.loss == "Error" else metrics.balanced_accuracy
     fair.fit(objective, gaps[limit.kind], limit.bound)
+    # One for each group, and one for the uncertain. It fails on a group that it inferred in no held-out row.
+    fair.offset = np.pad(fair.offset, (0, rows.groups.max() + 2 - len(fair.offset)))
     return rows.fitted(lambda frame: fair.predict({"data": rows.features(frame)}))
 
 

@@ -9,6 +9,8 @@ from benchmarks.grid import Case
 from benchmarks.headline import targets
 from testbed.programs import ROOT
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark's CPU clock needs Linux")
 def test_the_benchmark_records_a_run_draws_it_and_does_not_run_it_twice(tmp_path):

@@ -12,6 +12,8 @@ from testbed.manifests import PARITY, manifest
 from testbed.programs import ROOT
 from testbed.servers import BIN
 
+pytestmark = pytest.mark.faults
+
 
 def wheel(folder):
     subprocess.run([ROOT / "hack/dist"], env=os.environ | {"DIST": str(folder)}, check=True)

@@ -14,6 +14,8 @@ from benchmarks.population.runner import read
 from benchmarks.population.truth import judge
 from testbed.programs import ROOT
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.mark.parametrize(
     ("kind", "reference", "label"),
