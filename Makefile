@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-faults lint e2e bench bench-headline bench-population bench-speed bench-operator bench-scale dist generate lock
+.PHONY: demo test test-faults lint e2e bench bench-commands bench-population bench-speed bench-operator bench-scale dist generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -28,9 +28,6 @@ e2e: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(or $(DATA),$(error Name the folder of tables: make bench DATA=folder)) $(ARGS)
 
-bench-headline: $(READY) .venv-peers/.ready
-	$(BIN)/python -m benchmarks.headline $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
-
 bench-population: $(READY) .venv-peers/.ready .venv-ceiling/.ready
 	$(BIN)/python -m benchmarks.population $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
 
@@ -43,6 +40,9 @@ bench-population: $(READY) .venv-peers/.ready .venv-ceiling/.ready
 bench-speed: $(READY)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.serving
+
+bench-commands: $(READY)
+	$(BIN)/python -m benchmarks.commands $(ARGS)
 
 bench-operator: $(READY)
 	$(BIN)/python -m benchmarks.cluster

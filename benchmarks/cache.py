@@ -64,11 +64,10 @@ def rows_digest(prepared: Sets) -> str:
     return digest(b"".join(array.tobytes() for array in arrays) + repr(prepared.problem.categories).encode())
 
 
-def stored(folder: Path, case: Case, key: str | None = None) -> Record | None:
-    """With no key, whatever code made it."""
+def stored(folder: Path, case: Case, key: str) -> Record | None:
     path = folder / f"{case.name}.json"
     record = json.loads(path.read_bytes()) if path.exists() else None
-    return record if record and key in (None, record["key"]) else None
+    return record if record and key == record["key"] else None
 
 
 def store(folder: Path, case: Case, record: Record) -> None:

@@ -34,8 +34,6 @@ STRATEGIES: dict[str, dict[str, str]] = {
 }
 """Each as its changes to the paper's setting. Unconstrained is plain AutoML: `Never` under NO_LIMIT."""
 NO_LIMIT = 0.999
-OURS = {"Default": "Auto", "NoMargin": "None", "FirstTrial": "None"}
-"""The default search, with each margin; and its first trial alone."""
 
 
 @dataclass(frozen=True, order=True)
@@ -60,11 +58,9 @@ class Case:
         attribute, data = TABLES[self.table]
         constraint = {"attributes": [attribute], "metric": METRICS[self.metric], "maxDifference": self.limit}
         search = {"budget": f"{self.budget}s", "loss": "Error", "seed": self.seed, "parallelism": 1}
-        setting: dict[str, Any] = {} if self.strategy in OURS else PAPER_SETTING | STRATEGIES[self.strategy]
-        setting |= {"maxTrials": 1} if self.strategy == "FirstTrial" else {}
-        margin = OURS.get(self.strategy, "None")
+        setting = PAPER_SETTING | STRATEGIES[self.strategy]
         return {
             "data": data | {"split": {"seed": self.seed}},
-            "fairness": {"constraints": [constraint], "minimumVerdict": "Inconclusive", "margin": margin},
+            "fairness": {"constraints": [constraint], "minimumVerdict": "Inconclusive", "margin": "None"},
             "search": setting | search | {"learners": LEARNERS[self.learners]},
         }

@@ -29,11 +29,12 @@ def main() -> None:
         save_pyfunc(model, Path(folder, "model"))
         pyfunc = mlflow.pyfunc.load_model(f"{folder}/model")
         rows = table[model.columns].sample(ROWS, replace=True, random_state=0)
-        booster = next(part.booster for part in storage.parts(model) if hasattr(part, "booster"))
+        boosters = [part.booster for part in storage.parts(model) if hasattr(part, "booster")]
         matrix, one = encode(model.features, rows), rows.head(1)
         with threadpool_limits(1):
-            bare = least_seconds(lambda: booster.inplace_predict(matrix))
-            print(f"The bare booster of {booster.num_boosted_rounds()} trees, on encoded rows: {bare:.2f} s")
+            bare = least_seconds(lambda: [booster.inplace_predict(matrix) for booster in boosters])
+            trees = sum(booster.num_boosted_rounds() for booster in boosters)
+            print(f"The {len(boosters)} bare boosters, of {trees} trees in all, on encoded rows: {bare:.2f} s")
             for name, predict, repeats in (("own", pyfunc.get_raw_model().predict, 3), ("pyfunc", pyfunc.predict, 1)):
                 many, single = least_seconds(partial(predict, rows), repeats), least_seconds(partial(predict, one), 20)
                 print(

@@ -587,14 +587,20 @@ spec:
                             maxItems: 16
                             type: array
                           minimumVerdict:
-                            description: 'The weakest verdict that is registered. On the audit rows, Confirmed means that the whole 95% interval is within the limit, Passed that the measured value is, and Inconclusive that only part of the interval is. Default: Passed.'
+                            description: 'The weakest verdict that is registered. Confirmed means that the whole 95% interval is within the limit, Passed that the measured value is, and Inconclusive that only part of the interval is. For Confirmed the search aims further inside the limit. Default: Passed.'
                             enum:
                             - Passed
                             - Confirmed
                             - Inconclusive
                             type: string
+                          evidence:
+                            description: 'What the verdict rests on. Holdout is the audit rows alone. Where those cannot measure the limits well, Auto adds the other rows, each decided by a model that was not fitted to it. Default: Auto.'
+                            enum:
+                            - Auto
+                            - Holdout
+                            type: string
                           margin:
-                            description: 'Auto aims inside the limit, so that the audit usually passes, and cross-validates on small tables. None aims at the limit, on the validation rows. Default: Auto.'
+                            description: 'Auto aims inside the limit, so that the true gap is within it with 95% confidence, and cross-validates on small tables. None aims at the limit, on the validation rows. Default: Auto.'
                             enum:
                             - Auto
                             - None
@@ -1208,7 +1214,13 @@ spec:
                         - Inconclusive
                         - Failed
                         type: string
-                        description: The verdict of the model's worst constraint on the audit rows.
+                        description: The verdict of the model's worst constraint.
+                      evidence:
+                        enum:
+                        - Holdout
+                        - CrossFitted
+                        type: string
+                        description: 'What the verdict rests on: the audit rows alone (Holdout), or those and cross-fitted decisions on all the other rows (CrossFitted).'
                       model:
                         properties:
                           uri:
@@ -1250,7 +1262,7 @@ spec:
                               description: The constraint's name.
                               type: string
                             value:
-                              description: The gap, ratio or worst group's loss on the audit rows.
+                              description: The gap, ratio or worst group's loss.
                               type: number
                             lower:
                               description: The lower end of the value's 95% interval.
@@ -1298,14 +1310,14 @@ spec:
                           - verdict
                           type: object
                         type: array
-                        description: Each constraint, measured on the audit rows.
+                        description: Each constraint, measured on the rows that `evidence` names.
                       worstConstraint:
                         properties:
                           name:
                             description: The constraint's name.
                             type: string
                           value:
-                            description: Its gap, ratio or worst group's loss on the audit rows.
+                            description: Its gap, ratio or worst group's loss.
                             type: number
                           limit:
                             description: Its limit, such as <=0.05 or >=0.8.
@@ -1354,7 +1366,7 @@ spec:
                               description: Its verdict on them, under this spec's constraints.
                             passes:
                               type: boolean
-                              description: Whether it would be registered today.
+                              description: Whether it would be registered today. Where the audit rows are too few for a verdict of their own, it passes unless they show Failed.
                             replaced:
                               description: 'Whether this run moved the alias away from it. Default: false.'
                               type: boolean

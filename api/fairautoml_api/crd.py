@@ -52,6 +52,7 @@ JOB = Resource(
         *_standing(".status"),
         ("Age", "date", ".metadata.creationTimestamp", 0),
         ("Model", "string", ".status.model.name", 1),
+        ("Evidence", "string", ".status.evidence", 1),
         ("Unconstrained", "number", ".status.unconstrainedLoss", 1),
         ("Message", "string", ".status.message", 1),
     ),

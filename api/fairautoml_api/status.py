@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from .base import Model
 
 Verdict = Literal["Confirmed", "Passed", "Inconclusive", "Failed"]
+EvidenceKind = Literal["Holdout", "CrossFitted"]
 VERDICTS: tuple[Verdict, ...] = ("Confirmed", "Passed", "Inconclusive", "Failed")
 Phase = Literal["Pending", "Running", "Suspended", "Succeeded", "Failed"]
 
@@ -93,7 +94,7 @@ class ConstraintResult(StatusModel):
     name: str
     """The constraint's name."""
     value: float
-    """The gap, ratio or worst group's loss on the audit rows."""
+    """The gap, ratio or worst group's loss."""
     lower: float
     """The lower end of the value's 95% interval."""
     upper: float
@@ -124,7 +125,7 @@ class WorstConstraint(StatusModel):
     name: str
     """The constraint's name."""
     value: float
-    """Its gap, ratio or worst group's loss on the audit rows."""
+    """Its gap, ratio or worst group's loss."""
     limit: str
     """Its limit, such as <=0.05 or >=0.8."""
 
@@ -143,7 +144,8 @@ class Incumbent(StatusModel):
     verdict: Verdict | None = None
     """Its verdict on them, under this spec's constraints."""
     passes: bool | None = None
-    """Whether it would be registered today."""
+    """Whether it would be registered today. Where the audit rows are too few for a verdict of their own, it passes
+    unless they show Failed."""
     replaced: bool = False
     """Whether this run moved the alias away from it."""
 
@@ -191,7 +193,10 @@ class Outcome(StatusModel):
     message: str | None = None
     """What happened, and what to do about it."""
     verdict: Verdict | None = None
-    """The verdict of the model's worst constraint on the audit rows."""
+    """The verdict of the model's worst constraint."""
+    evidence: EvidenceKind | None = None
+    """What the verdict rests on: the audit rows alone (Holdout), or those and cross-fitted decisions on all the other
+    rows (CrossFitted)."""
     model: ModelRef | None = None
     """The model that was audited."""
     loss_name: str | None = None
@@ -201,7 +206,7 @@ class Outcome(StatusModel):
     unconstrained_loss: float | None = None
     """The audit loss of the best trial without mitigation, fair or not. Absent if the strategy ran none."""
     constraints: list[ConstraintResult] | None = None
-    """Each constraint, measured on the audit rows."""
+    """Each constraint, measured on the rows that `evidence` names."""
     worst_constraint: WorstConstraint | None = None
     """Of the constraints with the worst verdict, the one that is least within its limit."""
     champion: Literal["Passes", "Fails", "NotComparable"] | None = None

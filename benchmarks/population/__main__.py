@@ -12,7 +12,7 @@ from .report import report
 from .runner import ROOT, complete, read
 from .tools import TOOLS
 
-_OURS = "ours", "first trial"
+_OURS = "ours", "whole budget"
 
 
 def main() -> None:

@@ -15,9 +15,15 @@ def attempt(data: Path, tool: str, name: str, seed: int) -> dict[str, Any]:
     sample, rest = cell.population.draw(data, cell.rows, seed)
     fit = TOOLS[tool].fit(cell, limits := cell.limits(sample), sample, seed)
     record = {"ending": fit.ending, "verdict": fit.verdict, "seconds": fit.seconds and round(fit.seconds, 2)}
-    if fit.predict:
-        record |= judge(cell.population, limits, rest, fit.predict(rest.drop(columns=cell.population.target)))
-    return record
+    inputs = rest.drop(columns=cell.population.target)
+    picks = [(at, judge(cell.population, limits, rest, predict(inputs))) for at, predict in fit.picks]
+    if picks:  # the last is the model that was returned
+        return (
+            record
+            | picks[-1][1]
+            | {"picks": json.dumps([[round(at, 2), own["loss"], own["within"]] for at, own in picks])}
+        )
+    return record | (judge(cell.population, limits, rest, fit.predict(inputs)) if fit.predict else {})
 
 
 if __name__ == "__main__":

@@ -46,7 +46,8 @@ class Cell:
     def limits(self, sample: pd.DataFrame) -> list[Limit]:
         own, bound = self.population, self.bound
         if bound is None:
-            variance = (sample[own.target] == own.positive).var() * (1 / sample[own.attribute].value_counts()).sum()
+            rate = own.selection_rate or (sample[own.target] == own.positive).mean()
+            variance = rate * (1 - rate) * (1 / sample[own.attribute].value_counts()).sum()
             bound = round(_STANDARD_ERRORS * float(np.sqrt(variance)), 4)
         return [Limit(self.kind, bound, own.attribute), *filter(None, [self.also])]
 

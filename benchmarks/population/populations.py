@@ -22,6 +22,8 @@ class Population:
     loss: str = "Error"
     """The one that `loss: Auto` gives. Every tool is judged by it."""
     person: str | None = None
+    selection_rate: float | None = None
+    """About the share that a plain model selects, where the loss makes that unlike the label's share."""
 
     def draw(self, folder: Path, rows: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Returns a sample of whole people, with about that many rows, and everyone else."""
@@ -73,7 +75,9 @@ def _visits(_: Path) -> pd.DataFrame:
 _FOUR_RACES = "RAC1P in ('White', 'Black', 'Asian', 'Other')"
 POPULATIONS = {
     "adult": Population(_public("adult", "fnlwgt"), "income", "sex", ">50K", ">50K"),
-    "bank": Population(_public("bank", "age"), "y", "age_group", "yes", "yes", loss="BalancedError"),
+    "bank": Population(
+        _public("bank", "age"), "y", "age_group", "yes", "yes", loss="BalancedError", selection_rate=0.23
+    ),
     "income": Population(_public("acs_income"), "income_over_50k", "SEX", 1, 1),
     "income by race": Population(_public("acs_income", only=_FOUR_RACES), "income_over_50k", "RAC1P", 1, 1),
     "employment": Population(
@@ -86,6 +90,7 @@ POPULATIONS = {
         positive=1,
         favorable=0,
         loss="BalancedError",
+        selection_rate=0.38,
     ),
     "heavy tails": Population(_heavy_tails, "y", "group", task="Regression", loss="MSE"),
     "classes": Population(_classes, "y", "group", task="MulticlassClassification"),

@@ -1,5 +1,7 @@
 """The figures over all the cells, for each tool and for each cell."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,9 @@ def report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
     facts = [(cell.name, seed, cell.budget, cell.bound is None, cell.population.loss) for cell, seed in draws]
     runs = runs.merge(pd.DataFrame(facts, columns=["cell", "seed", "budget", "demands_confirmed", "loss_name"]))
     runs = runs.assign(within=runs.within.eq(True), is_given=runs.ending.isin(["Registered", "Fitted"]))
-    figures = {tool: _figures(own, runs[runs.tool == "release"]) for tool, own in runs.groupby("tool")}
+    figures = {
+        tool: _figures(own, runs[runs.tool == "release"]) | _speed(own, runs) for tool, own in runs.groupby("tool")
+    }
     lines: list[Row] = [[name, *(own[name] for own in figures.values())] for name in next(iter(figures.values()))]
     cells: list[Row] = [
         [cell, *(_in_short(own[own.tool == tool]) for tool in figures)] for cell, own in runs.groupby("cell")
@@ -46,9 +50,41 @@ def _figures(runs: pd.DataFrame, release: pd.DataFrame) -> dict[str, str]:
         "Error less the release's, where both are fair: mean of the cells; worst": (
             f"{extra.mean():+.4f}; {extra.max():+.4f}" if len(extra) else ""
         ),
-        "Seconds (geometric mean)": f"{np.exp(np.log(searched.seconds).mean()):.1f}" if len(searched) else "",
+        "Seconds (geometric mean)": _seconds(searched.seconds),
         "Seconds spent of 5 minutes, on 50,000 rows": f"{long.seconds.mean():.0f}" if len(long) else "",
+        "Error in those runs": f"{long.loss.mean():.4f}" if len(long) else "",
     }
+
+
+def _speed(own: pd.DataFrame, runs: pd.DataFrame) -> dict[str, str]:
+    """From the models that a search passed through: each has its seconds, its true loss, and whether it is fair."""
+    own = own[own.picks.notna() & (own.budget == Cell.budget)]
+    own = own.assign(picks=[json.loads(each) for each in own.picks])
+    firsts = pd.DataFrame([each[0] for each in own.picks], own.index, ["seconds", "loss", "within"])
+    release = own.merge(runs[(runs.tool == "release") & runs.within], on=["cell", "seed"])
+    sooner = pd.Series(
+        [
+            next((at for at, loss, within in picks if within and loss < theirs), Cell.budget)
+            for picks, theirs in zip(release.picks_x, release.loss_y, strict=True)
+        ]
+    )
+    peer = own[["cell", "seed"]].join(firsts).merge(runs[runs.tool == "OxonFair"], on=["cell", "seed"])
+    fair = peer[peer.within_x.eq(True) & peer.within_y]
+    return {
+        "Seconds until fair and below the release's error; runs that never were, which count as 30": (
+            f"{_seconds(sooner)}; {_share(sooner == Cell.budget)}" if len(sooner) else ""
+        ),
+        "Seconds to the first model; OxonFair's in the same runs": (
+            f"{_seconds(peer.seconds_x)}; {_seconds(peer.seconds_y)}" if len(peer) else ""
+        ),
+        "That model: truly within the limits; its error less OxonFair's, where both are": (
+            f"{_share(peer.within_x)}; {(fair.loss_x - fair.loss_y).mean():+.4f}" if len(peer) else ""
+        ),
+    }
+
+
+def _seconds(seconds: pd.Series) -> str:
+    return f"{np.exp(np.log(seconds.astype(float)).mean()):.2f}" if len(seconds) else ""
 
 
 def _share(flags: pd.Series) -> str:

@@ -1,5 +1,6 @@
 """Makes the runs that a file of results lacks, and adds each to it as it ends."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -17,13 +18,19 @@ from .tools import TOOLS
 
 ROOT, RELEASE = Path(__file__).parents[2], "53fdfdd"
 KEY = ["cell", "seed", "tool"]
-_COLUMNS = [*KEY, "ending", "verdict", "seconds", "loss", "value", "within", "processor"]
+_COLUMNS = [*KEY, "ending", "verdict", "seconds", "loss", "value", "within", "picks", "processor"]
 # Idle threads burn CPU time.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
 def read(results: Path) -> pd.DataFrame:
-    return pd.read_csv(results) if results.exists() else pd.DataFrame(columns=_COLUMNS)
+    return pd.read_csv(results).reindex(columns=_COLUMNS) if results.exists() else pd.DataFrame(columns=_COLUMNS)
+
+
+def unpack_release(folder: str) -> None:
+    archive = subprocess.check_output(["git", "archive", RELEASE, "api", "trainer"], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    compileall.compile_dir(folder, quiet=1)
 
 
 def complete(results: Path, draws: list[tuple[Cell, int]], tools: list[str], data: Path, at_once: int) -> None:
@@ -35,13 +42,12 @@ def complete(results: Path, draws: list[tuple[Cell, int]], tools: list[str], dat
     results.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as release:
         if any(tool == "release" for _, _, tool in missing):
-            archive = subprocess.check_output(["git", "archive", RELEASE, "api", "trainer"], cwd=ROOT)
-            subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+            unpack_release(release)
         pool = ThreadPoolExecutor(at_once)
         try:
             for future in as_completed(pool.submit(_run, *key, data, release) for key in missing):
                 records.append(record := future.result())
-                print(*list(record.values())[:-1], sep=", ", flush=True)
+                print(*list(record.values())[:9], sep=", ", flush=True)
                 partial = results.with_suffix(".partial")
                 pd.DataFrame(records, columns=_COLUMNS).sort_values(KEY).to_csv(partial, index=False)
                 partial.replace(results)

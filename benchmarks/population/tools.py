@@ -1,9 +1,10 @@
 """How each tool is fitted. Each imports its own libraries, as they are in different environments."""
 
+import math
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from unittest.mock import patch
 
@@ -23,25 +24,44 @@ class Fit:
     """Of CPU time in the search, if there was one."""
     predict: Callable[[pd.DataFrame], np.ndarray] | None = None
     verdict: str | None = None
+    picks: Sequence[tuple[float, Callable[[pd.DataFrame], np.ndarray]]] = ()
+    """Each model that the search would have returned for a while, with the CPU seconds at which it was found."""
 
 
-def ours(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int, **search: int) -> Fit:
+def ours(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
     """Whichever version of the trainer is on the path."""
     from fairautoml_api.errors import JobError
     from fairautoml_trainer.library import fit
+    from fairautoml_trainer.search.loop import Findings
 
     from ..cpu_clock import CpuClock
 
     spec, library, refusals = cell.spec(limits, seed), sys.modules[fit.__module__], []
-    gate = library.refusal
+    gate, record, picks = library.refusal, Findings.record, {}
+
+    def record_and_note(findings: Findings, trial: Any, predictor: Any) -> None:
+        record(findings, trial, predictor)
+        if predictor is not None and trial == findings.history.pick():
+            picks[trial.ended_at] = predictor
+
     try:  # the gate is heard but not obeyed, so that a refused model can be judged too
-        with patch.object(library, "refusal", lambda *given: refusals.append(gate(*given))):
-            fitted = fit(sample, spec | {"search": spec["search"] | search}, CpuClock())
+        with (
+            patch.object(library, "refusal", lambda *given: refusals.append(gate(*given))),
+            patch.object(Findings, "record", record_and_note),
+        ):
+            fitted = fit(sample, spec, CpuClock())
     except JobError as error:
         return Fit(error.reason)
     evidence, ending = fitted.evidence, refusals[0][0] if refusals[0] else "Registered"
     predict: Any = fitted.model and fitted.model.predict
-    return Fit(ending, evidence.search_seconds, predict, evidence.audit.verdict if evidence.audit else None)
+    earlier = [(at, replace(fitted.model, predictor=each).predict) for at, each in picks.items() if fitted.model]
+    return Fit(ending, evidence.search_seconds, predict, evidence.audit.verdict if evidence.audit else None, earlier)
+
+
+def whole_budget(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
+    """Ours, but any improvement is worth its cost."""
+    with patch("fairautoml_trainer.search.strategies.stopping._WORTH_OF_AN_IMPROVEMENT", math.inf):
+        return ours(cell, limits, sample, seed)
 
 
 def oxonfair(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
@@ -139,7 +159,7 @@ class Tool:
 
 TOOLS = {
     "ours": Tool(ours),
-    "first trial": Tool(lambda *given: ours(*given, maxTrials=1), _is_plain),
+    "whole budget": Tool(whole_budget, lambda cell: cell.budget > Cell.budget),
     "release": Tool(ours),
     "OxonFair": Tool(oxonfair, _is_plain, ".venv-peers"),
     "error-parity": Tool(error_parity, lambda cell: _is_plain(cell) and cell.kind != "ratio", ".venv-ceiling"),

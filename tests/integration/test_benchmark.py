@@ -6,7 +6,6 @@ import pytest
 
 from benchmarks.cache import code_of, store, stored
 from benchmarks.grid import Case
-from benchmarks.headline import targets
 from testbed.programs import ROOT
 
 pytestmark = pytest.mark.faults
@@ -31,26 +30,10 @@ def test_the_benchmark_records_a_run_draws_it_and_does_not_run_it_twice(tmp_path
     assert "| xgboost | adult | parity | 0.05 | 3 | Adaptive |" in (tmp_path / "README.md").read_text()
 
 
-def test_a_stored_run_is_taken_only_under_its_own_key_unless_any_will_do(tmp_path):
+def test_a_stored_run_is_taken_only_under_its_own_key(tmp_path):
     case = Case(0, "xgboost", "adult", "parity", 0.05, "Adaptive", 120)
     store(tmp_path, case, {"key": "old"})
-    assert [bool(stored(tmp_path, case, key)) for key in ("old", "new", None)] == [True, False, True]
-
-
-def test_the_headline_counts_a_miss_as_120_s_and_a_baseline_without_a_model_apart():
-    def run(seed, fair_loss, error=0.15):
-        audit = {"error": error, "gap": 0.01, "constantError": 0.24} if fair_loss else None
-        return {
-            "case": {"table": "t", "metric": "m", "limit": 0.05, "seed": seed},
-            "fairLoss": fair_loss,
-            "audit": audit,
-        }
-
-    ours = [run(0, [[0.1, 0.16], [0.3, 0.1515]]), run(1, [[0.1, 0.16]]), run(2, [[0.1, 0.16]])]
-    baseline = [run(0, [[15, 0.151], [60, 0.15]], 0.148), run(1, [[60, 0.15]], 0.148), run(2, [])]
-    *_, table, apart = targets.speed(ours, ours, baseline)
-    assert table.endswith("| 2 | 1 | 60.0 | 30.0 | 6.00 | 10 | 5 | +0.0020 | +0.0020 |")
-    assert "in 1 runs the baseline found no useful fair model; we found one in 1" in apart
+    assert [bool(stored(tmp_path, case, key)) for key in ("old", "new")] == [True, False]
 
 
 def test_a_runs_key_covers_the_code_that_it_ran_and_not_the_other_parts():

@@ -56,17 +56,19 @@ def test_the_report_counts_a_refused_model_apart_and_compares_errors_only_where_
         ],
         columns=["tool", "seed", "ending", "seconds", "loss", "within"],
     ).assign(cell=cell.name, value=0.0, verdict=None, processor="any")
+    runs["picks"] = [None] * 3 + ["[[0.5, 0.17, true], [2, 0.15, true]]", "[[1, 0.10, false]]"]
     page = report(runs, [(cell, seed) for seed in range(3)])
     assert "before the search | 0 of 2 (0%) | 1 of 3 (33%) |" in page
     assert "give a model | 2 of 2 (100%) | 1 of 2 (50%) |" in page
     assert "truly within the limits | 1 of 2 (50%) | 1 of 1 (100%) |" in page
     assert "worst | -0.0100; -0.0100 |" in page
+    assert "count as 30 | 7.75; 1 of 2 (50%) |" in page
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark's CPU clock needs Linux")
 def test_it_judges_our_model_on_the_population_and_does_not_run_it_twice(tmp_path):
     command = [sys.executable, "-m", "benchmarks.population", "examples/data", f"--output={tmp_path}"]
-    command += ["--tools=first trial", "--cells=adult 6000 parity"]
+    command += ["--tools=ours", "--cells=adult 6000 parity"]
     assert "; 2 to go" in subprocess.check_output(command, cwd=ROOT, text=True)
     assert "; 0 to go" in subprocess.check_output(command, cwd=ROOT, text=True)
     assert read(next(tmp_path.glob("*.csv"))).loss.between(0.13, 0.2).tolist() == [True, True]

@@ -118,10 +118,9 @@ def test_only_a_mitigation_that_sets_a_record_is_effective_and_a_stopped_one_is_
     assert list(history(source, *trials).spend().model_dump().values()) == [1, 2 + 16, 4 + 8 + 32]
 
 
-def test_the_pick_is_the_best_within_the_aim_unless_that_is_feeble_or_absent():
+def test_the_pick_is_the_best_within_the_aim_or_else_the_nearest_within_the_limit():
     near, within_aim = plain(1, 0.2, within_limit=True), plain(1, 0.22, fair=True)
     assert history(plain(1, 0.1), near, within_aim, plain(1, 0.225, fair=True)).pick() is within_aim
-    assert history(near, plain(1, 0.4, fair=True)).pick() is near
     assert history(plain(1, 0.1), near).pick() is near
     assert history(plain(1, 0.1), plain(1, 0.5, fair=True, useful=False)).pick() is None
 

@@ -17,13 +17,18 @@ from fairautoml_trainer.search.loop import Findings, fair_automl
 from fairautoml_trainer.search.searchers import SEARCHERS
 from fairautoml_trainer.search.setup import build_searcher, search
 from fairautoml_trainer.search.start import Start
-from fairautoml_trainer.search.strategies import STRATEGIES
+from fairautoml_trainer.search.strategies import STRATEGIES, stopping
 from fairautoml_trainer.serving import storage
 from histories import CONSTANT_LOSS, score
 from surfaces import Surface
 from tables import job, prepared
 
 PROBLEM = prepared().problem
+
+
+@pytest.fixture(autouse=True)
+def a_search_that_uses_its_budget(monkeypatch):
+    monkeypatch.setattr(stopping, "_WORTH_OF_AN_IMPROVEMENT", 1)
 
 
 def search_until(stop, spec, findings, folder):

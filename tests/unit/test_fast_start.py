@@ -95,15 +95,34 @@ def test_a_method_that_reads_attributes_gets_a_turn_only_where_allowed_and_a_nam
     assert set(methods(search(allowed, mitigation="Lagrangian"))) == {"Lagrangian"}
 
 
-def test_it_stops_when_nothing_has_improved_for_40_trials_unless_it_is_the_papers_search():
+def test_a_search_that_gains_nothing_spends_little_of_its_budget_unless_it_is_the_papers():
     findings = search(mitigation="Lagrangian")
-    assert (findings.history.went_stale, len(findings.history.trials)) == (True, 41)
+    assert findings.history.went_stale
+    assert findings.seconds < 100
     assert search(seconds=60, mitigation="Lagrangian", start="LowCost").seconds == pytest.approx(60)
 
 
-def test_a_late_improvement_earns_as_much_time_again():
-    findings = search(loss=lambda _, count: max(0.3 - count / 500, 0.1), mitigation="Lagrangian", strategy="Always")
-    assert findings.seconds == pytest.approx(200)
+def test_it_goes_on_while_improvements_come_cheaply():
+    findings = search(loss=lambda _, count: max(0.3 - count / 2000, 0.1), mitigation="Lagrangian", strategy="Always")
+    assert findings.history.fair_loss == pytest.approx(0.1)
+    assert findings.history.went_stale
+
+
+def test_a_longer_budget_buys_an_improvement_that_a_shorter_one_finds_too_dear():
+    late = {"loss": lambda _, count: 0.2 if count < 25 else 0.15, "mitigation": "Lagrangian", "strategy": "Always"}
+    assert [search(seconds=seconds, **late).history.fair_loss for seconds in (100, 1000)] == [0.2, 0.15]
+
+
+def test_before_it_ends_it_fits_the_picks_configuration_plain_to_show_what_fairness_cost():
+    findings = search(seconds=20, loss=lambda _, count: 0.3 - count / 100)
+    last = proposals(findings)[-1]
+    assert findings.history.went_stale
+    assert (last.config, last.mitigated) == (findings.history.pick().proposal.config, False)
+
+
+def test_it_does_not_end_before_each_learner_has_had_a_trial():
+    findings = search(seconds=20, plain_is_fair=True, learners=["XGBoost", "ExtraTrees"])
+    assert {proposal.learner for proposal in proposals(findings)} == {"XGBoost", "ExtraTrees"}
 
 
 @pytest.mark.parametrize(
@@ -112,7 +131,7 @@ def test_a_late_improvement_earns_as_much_time_again():
         ({"seconds": 600}, [25_000, 100_000, 400_000, None]),
         ({"seconds": 120}, [25_000, 100_000, 400_000, None]),
         ({"maxTrials": 5}, [25_000, 100_000, 400_000, None]),
-        ({"seconds": 15}, [25_000, 100_000]),
+        ({"seconds": 12}, [25_000, 100_000]),
     ],
 )
 def test_a_large_table_is_searched_on_growing_samples_as_far_as_the_budget_reaches(settings, sizes):

@@ -103,7 +103,8 @@ def test_it_holds_twenty_groups_at_once_where_the_features_give_both_label_and_g
     frame["band"] = frame.age // 4 % 10
     frame["income"] += 0.15 * frame.band
     frame["decision"] = np.where(frame.income + (frame.club == "rowing") > 1.2, "grant", "refuse")
-    step = check_it_meets_its_aim(recipe_for(learner, frame, constraints=[PARITY | {"attributes": ["sex", "band"]}]))
+    recipe = recipe_for(learner, frame, constraints=[PARITY | {"attributes": ["sex", "band"]}])
+    step = check_it_meets_its_aim(replace(recipe, config=recipe.learner.known_good[-1]))  # the first has too few leaves
     rates = (frame.decision == "grant").groupby([frame.sex, frame.band]).transform("mean")
     assert (
         step.evaluation.loss < 1.1 * (rates - rates.median()).abs().mean()
@@ -149,9 +150,9 @@ def test_a_plain_booster_stops_by_the_held_out_rows_and_trials_share_the_binned_
 
     folds = Folds.of(recipe.problem)
     solve(recipe, folds)
-    (binned,) = folds.final.matrices.values()
+    (binned,) = folds.parts[0].matrices.values()
     solve(replace(recipe, config=recipe.learner.known_good[1]), folds)
-    assert [id(each) for each in folds.final.matrices.values()] == [id(binned)]
+    assert [id(each) for each in folds.parts[0].matrices.values()] == [id(binned)]
 
 
 @pytest.mark.parametrize("learner", BOOSTERS)

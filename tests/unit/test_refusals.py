@@ -32,7 +32,7 @@ def test_all_refusals_come_at_once_with_fields_that_settle_them():
     message, fields = refusal.value.message.split("into the job:\n")
     for cause in ("'ratio'", "'opened'", "favorableLabel", "GroupTooSmall", "LimitNotMeasurable"):
         assert cause in message
-    assert re.search(r"would be Passed 8\d% of the time", message)
+    assert re.search(r"would be Passed 9\d% of the time", message)
     assert "minimumVerdict" not in message
 
     chosen = YAML(typ="safe").load(re.sub('"<(.*?) or .*?>"', r'"\1"', fields))

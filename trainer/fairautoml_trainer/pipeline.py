@@ -54,7 +54,7 @@ def train(
     sets, encoded = split(table, spec, registry.last_loss())
     for note in encoded.notes:
         logger.info("Note: %s", note)
-    incumbents = Incumbents(registry.incumbents(sets.facts), encoded.dataset, sets.audit_set, spec)
+    incumbents = Incumbents(registry.incumbents(sets.facts), encoded.dataset, sets, spec)
     del table, encoded  # the search needs their memory
     pyarrow.default_memory_pool().release_unused()
 
@@ -88,8 +88,8 @@ def split(
             show(encoded)
         problem, audit_rows = encoded.problem(tried)
         audit_set = encoded.audit_set(dataset.split.sets, tried.data.drawn_audit_share, tried)
-        problem, power = plan_search(problem, tried, audit_rows)
+        plan = plan_search(problem, tried, audit_rows)
         facts, seen = DataFacts.of(dataset), SeenRows.of(dataset, tried)
-        return Sets(problem, audit_set, facts, power, encoded.group_reader, seen), encoded
+        return Sets(plan.problem, audit_set, facts, plan.power, plan.evidence, encoded.group_reader, seen), encoded
 
     return with_all_refusals(attempt, spec)

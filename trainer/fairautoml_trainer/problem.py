@@ -31,11 +31,14 @@ class Problem:
         return Fair(self.constraints)
 
     @property
+    def held_out(self) -> Sample:
+        """The rows that trials are scored on."""
+        return joined(self.train, self.validation) if self.cross_validated else self.validation
+
+    @property
     def constant_loss(self) -> float:
         """The held-out loss of the best model that gives everyone one answer."""
-        return self.loss.of_the_best_constant(
-            joined(self.train, self.validation) if self.cross_validated else self.validation
-        )
+        return self.loss.of_the_best_constant(self.held_out)
 
     def with_target_bounds(self, target_bounds: Iterable[Limit]) -> "Problem":
         pairs = zip(self.constraints, target_bounds, strict=True)

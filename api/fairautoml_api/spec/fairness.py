@@ -101,11 +101,15 @@ class FairnessSpec(SpecModel):
     groups: Annotated[list[GroupingSpec], Field(max_length=16)] = []
     """Bins or merged groups for attributes whose raw values should not be the groups."""
     minimum_verdict: Literal["Passed", "Confirmed", "Inconclusive"] = "Passed"
-    """The weakest verdict that is registered. On the audit rows, Confirmed means that the whole 95% interval is
-    within the limit, Passed that the measured value is, and Inconclusive that only part of the interval is."""
+    """The weakest verdict that is registered. Confirmed means that the whole 95% interval is within the limit,
+    Passed that the measured value is, and Inconclusive that only part of the interval is. For Confirmed the search aims
+    further inside the limit."""
+    evidence: Literal["Auto", "Holdout"] = "Auto"
+    """What the verdict rests on. Holdout is the audit rows alone. Where those cannot measure the limits well, Auto adds
+    the other rows, each decided by a model that was not fitted to it."""
     margin: Literal["Auto", "None"] = "Auto"
-    """Auto aims inside the limit, so that the audit usually passes, and cross-validates on small tables. None aims at
-    the limit, on the validation rows."""
+    """Auto aims inside the limit, so that the true gap is within it with 95% confidence, and cross-validates on
+    small tables. None aims at the limit, on the validation rows."""
     attributes_at_prediction: Literal["Forbid", "Allow"] = "Forbid"
     """Whether a mitigation may read the attributes when the model predicts. They are never ordinary features."""
     allow_many_blanks: bool = False
@@ -127,6 +131,10 @@ class FairnessSpec(SpecModel):
             lambda f: len({g.attribute for g in f.groups} & set(f.attributes)) == len(f.groups),
         ),
     )
+
+    @property
+    def aims_at_confirmed(self) -> bool:
+        return self.minimum_verdict == "Confirmed" and self.margin == "Auto"
 
     @property
     def attributes(self) -> list[str]:

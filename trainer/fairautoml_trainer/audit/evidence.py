@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from fairautoml_api.status import ConstraintResult, Spend, StatusModel, Trials, Verdict
+from fairautoml_api.status import ConstraintResult, EvidenceKind, Spend, StatusModel, Trials, Verdict
 
 from ..data.sets import DataFacts
 
@@ -34,6 +34,10 @@ class Audit(StatusModel):
     unconstrained_loss: float | None = None
     constraints: list[ConstraintResult]
     groups: list[GroupResult]
+    evidence: EvidenceKind = "Holdout"
+    """What `constraints` and `groups` are measured on. The losses are always the audit rows'."""
+    holdout: list[ConstraintResult] | None = None
+    """Under CrossFitted, the constraints on the audit rows alone."""
     notes: list[str]
     learner: str | None = None
     """Absent, with `lottery`, for a model that was made elsewhere."""
@@ -63,7 +67,7 @@ class Evidence(StatusModel):
     search_seconds: float = 0
     cross_validated: bool = False
     went_stale: bool = False
-    """Whether the search stopped before its budget, as nothing had improved for long."""
+    """Whether the search stopped before its budget, as no further trial was worth its cost."""
     audit: Audit | None = None
     """Absent if the search found no model to audit."""
     nearest_miss: str | None = None

@@ -33,7 +33,7 @@ def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | No
         return Reason.AUDIT_FAILED, (
             f"The model reads an attribute ({listing(fairness.attributes)}) when it predicts, which"
             f" fairness.attributesAtPrediction forbids; use a model that does not. Its verdict is {audit.verdict}:"
-            f" {describe(audit.worst)}."
+            f" {describe(audit)}."
         )
     if audit.is_no_better_than_a_constant:
         return Reason.NO_USEFUL_MODEL, (
@@ -43,15 +43,15 @@ def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | No
     if VERDICTS.index(audit.verdict) > VERDICTS.index(minimum := fairness.minimum_verdict):
         advice = _IF_FAILED if audit.verdict == "Failed" else _IF_IN_DOUBT
         return Reason.AUDIT_FAILED, (
-            f"The verdict is {audit.verdict}, below fairness.minimumVerdict {minimum}: {describe(audit.worst)};"
-            f" {advice}."
+            f"The verdict is {audit.verdict}, below fairness.minimumVerdict {minimum}: {describe(audit)}; {advice}."
         )
     return None
 
 
-def describe(result: ConstraintResult) -> str:
+def describe(audit: Audit) -> str:
+    result, rows = audit.worst, "all rows, cross-fitted," if audit.evidence == "CrossFitted" else "the audit rows"
     return (
-        f"on the audit rows {result.name} is {figure(result.value)} (95% interval {figure(result.lower)} to"
+        f"on {rows} {result.name} is {figure(result.value)} (95% interval {figure(result.lower)} to"
         f" {figure(result.upper)}) against a limit of {result.limit:,.12g}"
     )
 
@@ -60,9 +60,13 @@ def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
     outcome = Outcome.ended(reason, message)
     outcome.loss_name, outcome.data_fingerprint = evidence.loss_name, evidence.data.fingerprint[:16]
     if audit := evidence.audit:
-        stop = f"The search stopped after {evidence.search_seconds:.0f} s, as nothing had improved for long."
+        stop = f"The search stopped after {evidence.search_seconds:.0f} s, as no further trial was worth its cost."
         outcome.message = " ".join([message, *audit.notes, *([stop] if evidence.went_stale else [])])
-        outcome.verdict, outcome.loss = audit.verdict, audit.loss and short(audit.loss)
+        outcome.verdict, outcome.evidence, outcome.loss = (
+            audit.verdict,
+            audit.evidence,
+            audit.loss and short(audit.loss),
+        )
         outcome.unconstrained_loss = audit.unconstrained_loss and short(audit.unconstrained_loss)
         outcome.constraints = list(map(_for_status, audit.constraints))
         worst = audit.worst

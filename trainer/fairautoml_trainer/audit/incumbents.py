@@ -8,8 +8,8 @@ import numpy as np
 from fairautoml_api.spec import JobSpec
 
 from ..data.dataset import Dataset
-from ..data.encoding import AuditSet
 from ..data.seen import SeenRows
+from ..data.sets import Sets
 from ..fairness.estimates import MIN_REPORTED_PEOPLE
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
@@ -29,9 +29,12 @@ class StoredModel:
 
 
 class Incumbents:
-    def __init__(self, stored: Iterable[StoredModel], dataset: Dataset, audit_set: AuditSet, spec: JobSpec) -> None:
+    def __init__(self, stored: Iterable[StoredModel], dataset: Dataset, sets: Sets, spec: JobSpec) -> None:
         """Judges them at once, so that the whole table need not be kept through the search."""
-        self._audit_set, self._spec, self._reports = audit_set, spec, list[IncumbentReport]()
+        self._audit_set, self._spec, self._reports = sets.audit_set, spec, list[IncumbentReport]()
+        # Audit rows that are too few to give a new model its verdict can refute an earlier one, and no more.
+        leniency = {"minimum_verdict": "Inconclusive"} if sets.evidence == "CrossFitted" else {}
+        self._gate = spec.fairness.model_copy(update=leniency)
         self._answers: list[tuple[IncumbentReport, np.ndarray, np.ndarray]] = []
         for each in stored:
             self._reports.append(report := each.report)
@@ -70,7 +73,7 @@ class Incumbents:
         reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
         audit = judge(Observations(sample, decisions := self._decisions(model, rows), reads), policy)
         report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
-        report.rows, report.passes = len(rows), shortcoming(audit, spec.fairness) is None
+        report.rows, report.passes = len(rows), shortcoming(audit, self._gate) is None
         self._answers.append((report, rows, decisions))
         return None
 

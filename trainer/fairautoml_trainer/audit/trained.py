@@ -3,7 +3,6 @@
 import math
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -17,9 +16,11 @@ from ..search.history import Trial
 from ..search.loop import Findings
 from ..serving.model import FairModel
 from ..wording import figure
-from .card.build import add_search, card_of
+from .card.build import add_figures, add_search, card_of
+from .card.schema import Card
 from .evidence import Audit, Evidence
 from .judging import Observations, decisions_of, judge
+from .pooling import judge_cross_fitted
 from .result import FailedSearch, Result
 
 
@@ -35,32 +36,49 @@ def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findin
         cross_validated=sets.problem.cross_validated,
         went_stale=history.went_stale,
     )
-    if pick:
+    rows, plain, judged = sets.audit_set.sample, history.best_plain(), None
+    decisions, plain_decisions = (
+        findings.predictors[each].predict(rows.rows) if each else None for each in (pick, plain)
+    )
+    if pick and decisions is not None:
         with tempfile.TemporaryDirectory() as folder:  # the copy that is audited is the one that users would load
             sets.model(findings.predictors[pick]).save(folder)
             model = FairModel.load(folder)
-        evidence.audit, evidence.config = _audit(sets, findings, pick, model), pick.proposal.config
+        audit, judged = _audit(sets, pick, model, decisions)
+        audit.unconstrained_loss = None if plain_decisions is None else sets.problem.loss(rows, plain_decisions)
+        audit.notes += [*_sample_notes(pick, plain), *sets.audit_set.notes]
+        evidence.audit, evidence.config = audit, pick.proposal.config
     else:
         evidence.nearest_miss = _nearest_miss(sets, history.trials)
     failure = None if pick else _failure_of(history.trials)
-    card = card_of(job, parts, evidence, partial(add_search, job, sets, findings), failure)
+
+    def fill(card: Card) -> None:
+        add_figures(
+            card, sets.audit_set, [each.name for each in sets.audit_set.features], decisions, plain_decisions, judged
+        )
+        add_search(job, sets, findings, card)
+
+    card = card_of(job, parts, evidence, fill, failure)
     if failure:
         failure.card = card
         raise failure
     return Result(evidence, card, model, history)
 
 
-def _audit(sets: Sets, findings: Findings, pick: Trial, model: FairModel) -> Audit:
-    rows, loss, plain = sets.audit_set, sets.problem.loss, findings.history.best_plain()
-    sample, decisions = rows.sample, decisions_of(model.predict(rows.raw), loss.target, len(rows.raw))
-    if not np.allclose(decisions, findings.predictors[pick].predict(sample.rows), rtol=1e-6, atol=0):
+def _audit(sets: Sets, pick: Trial, model: FairModel, validated: np.ndarray) -> tuple[Audit, Observations]:
+    """Returns the audit, and what its verdict rests on."""
+    rows = sets.audit_set
+    decisions = decisions_of(model.predict(rows.raw), sets.problem.target, len(rows.raw))
+    if not np.allclose(decisions, validated, rtol=1e-6, atol=0):
         raise JobError(Reason.INTERNAL_ERROR, "The saved model answers differently from the one that was validated.")
-    audit = judge(Observations(sample, decisions, model.group_reader is not None), rows.policy)
-    audit.unconstrained_loss = loss(sample, findings.predictors[plain].predict(sample.rows)) if plain else None
-    audit.notes += [*_sample_notes(pick, plain), *rows.notes]
+    observed = Observations(rows.sample, decisions, model.group_reader is not None)
+    if sets.evidence == "CrossFitted":
+        audit, observed = judge_cross_fitted(observed, rows.policy, sets.problem, model.predictor)
+    else:
+        audit = judge(observed, rows.policy)
     audit.learner, audit.mitigation = pick.proposal.learner, pick.proposal.mitigation
     audit.lottery = model.predictor.is_randomized
-    return audit
+    return audit, observed
 
 
 def _sample_notes(pick: Trial, plain: Trial | None) -> Iterator[str]:

@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import TextIO
@@ -17,9 +17,11 @@ from rich.console import Console
 from fairautoml_api.errors import JobError
 from fairautoml_api.logs import configure_logs, without_secrets
 from fairautoml_api.manifest import read_jobs, read_manifest
+from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Outcome, Reason
 
 from .. import QUIET_LIBRARIES
+from ..imports import import_alone, starting_up
 from .certificates import trusting
 from .pod import PodLink
 
@@ -54,7 +56,8 @@ def _run(arguments: argparse.Namespace, results: Console) -> Outcome:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # an import can swallow what the handler raises
     try:
         arguments.link.serve()
-        from .run import run
+        with _quick_imports(job.spec):
+            from .run import run
     finally:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     summary_to = results if arguments.log_format == "text" else None
@@ -70,7 +73,8 @@ def _check(arguments: argparse.Namespace, results: Console) -> Outcome:
             for job in read_jobs(manifest):
                 conclusion = f"{job.metadata.name} is a valid manifest."
                 if not arguments.offline:
-                    from .check import check
+                    with _quick_imports(job.spec):
+                        from .check import check
 
                     conclusion = check(job, manifest.parent, results)
                 outcomes.append(Outcome.ended(Reason.CHECKED, subject + conclusion))
@@ -82,9 +86,19 @@ def _check(arguments: argparse.Namespace, results: Console) -> Outcome:
 
 def _audit(arguments: argparse.Namespace, results: Console) -> Outcome:
     job = read_manifest(arguments.manifest, default_target="(none)")
-    from .audit import audit
+    with starting_up():
+        from .audit import audit
 
     return audit(job, arguments.manifest.parent, arguments.model_uri, arguments.all_rows, arguments.card, results)
+
+
+@contextmanager
+def _quick_imports(spec: JobSpec) -> Iterator[None]:
+    search, metrics = spec.search, (constraint.metric for constraint in spec.fairness.constraints)
+    libraries = ["xgboost"] if search.searcher == "BlendSearch" else ["xgboost", "flaml"]  # that one needs Optuna
+    with starting_up():
+        import_alone(libraries, [*search.learners, search.mitigation, search.searcher, *metrics])
+        yield
 
 
 def _failed(error: BaseException) -> Outcome:

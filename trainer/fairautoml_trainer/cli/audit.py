@@ -46,7 +46,8 @@ def audit(job: FairAutoMLJob, base: Path, model_uri: str, all_rows: bool, folder
 
 
 def audit_table(audit: Audit, loss_name: str) -> Table:
-    table = Table("On the audit rows", "Value", "95% interval", "Limit", "Verdict", box=box.SIMPLE_HEAD)
+    rows = "Losses on the audit rows, limits on all" if audit.evidence == "CrossFitted" else "On the audit rows"
+    table = Table(rows, "Value", "95% interval", "Limit", "Verdict", box=box.SIMPLE_HEAD)
     losses = {"this model": audit.loss, "unconstrained model": audit.unconstrained_loss}
     for name, loss in (losses | {"one answer for all": audit.constant_loss}).items():
         if loss is not None:

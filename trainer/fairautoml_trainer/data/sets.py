@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairautoml_api.status import StatusModel
+from fairautoml_api.status import EvidenceKind, StatusModel
 
 from ..fairness.power import Power
 from ..problem import Problem
@@ -57,6 +57,7 @@ class Sets:
     audit_set: AuditSet
     facts: DataFacts
     power: list[Power]
+    evidence: EvidenceKind
     group_reader: GroupReader
     seen: SeenRows
 

@@ -64,6 +64,8 @@ def refuse_spoilt(column: Text, spec: JobSpec, layout: Layout) -> None:
 
 
 def _refuse_spoilt_numbers(column: Text, counts: np.ndarray, layout: Layout) -> None:
+    if not column.text.str.fullmatch(f"{number_pattern()}|{_FORMATTED}|{_WITH_A_UNIT}").any():  # one pass, for ids
+        return
     is_number, is_formatted, has_unit, is_code = (
         column.text.str.fullmatch(pattern).to_numpy()
         for pattern in (number_pattern(), _FORMATTED, _WITH_A_UNIT, _LIKE_A_CODE)

@@ -24,7 +24,7 @@ class Margin:
     tolerated: np.ndarray
     """The limit, or more where the held-out rows cannot tell that from no gap."""
     errors: np.ndarray
-    """The standard error of what the audit will show, given what the held-out rows do."""
+    """The standard errors on those rows."""
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,16 @@ from .constraint import Constraint, comparison_count
 from .estimates import Estimates
 from .limits import MaxLoss
 
+CONFIDENCE = 0.95
+"""With which a model is to be truly within its limits."""
 _DRAWS = 1000
-_WORTH_A_SEARCH = 0.8
-"""The chance of passing that advice should give."""
 
 
 @dataclass(frozen=True)
 class Power:
     constraint: Constraint
     chance: float
-    """That a model with no true gap meets the limit on the audit rows."""
+    """That a model with no true gap gets the verdict."""
     finest: float
     """The limit that it would usually meet."""
     chance_at_finest: float
@@ -45,7 +45,7 @@ def without_a_gap(
     return [[at_audit(c, seen) for seen in c.estimates(sample, decisions)] for c in constraints]
 
 
-def unfairness_without_a_gap(
+def _unfairness_without_a_gap(
     constraint: Constraint, expected: list[Estimates], by_bound: bool, comparisons_in_job: int
 ) -> np.ndarray:
     """Simulated audits: how unfair the value looks in each, or with `by_bound` its unfairest bound."""
@@ -62,31 +62,56 @@ def unfairness_without_a_gap(
     return np.array([max(map(audited, expected)) for _ in range(_DRAWS)])
 
 
-def check_power(constraints: list[Constraint], expected: list[list[Estimates]], verdict: str, rows: int) -> list[Power]:
+def check_power(
+    constraints: list[Constraint],
+    expected: list[list[Estimates]],
+    verdict: str,
+    rows: int,
+    pooled_share: float | None = None,
+) -> list[Power]:
+    """`expected` is of the audit rows, and `pooled_share` their share of all, if the verdict is to be cross-fitted.
+
+    A limit is measurable if a model with no gap would more often than not get the verdict from the audit rows alone, or
+    if all the rows can vouch for it.
+    """
+    grown = [[replace(each, sizes=each.sizes / (pooled_share or 1)) for each in own] for own in expected]
+    measured = _power(constraints, grown, verdict)
+    needed = CONFIDENCE if pooled_share and verdict == "Passed" else 0.5  # Confirmed vouches for itself
+    if verdict == "Inconclusive" or _chance(measured) >= needed:
+        return measured
+    if pooled_share and _chance(_power(constraints, expected, verdict)) >= 0.5:
+        return measured
+    raise _refusal(measured, verdict, rows, bool(pooled_share))
+
+
+def _chance(measured: list[Power]) -> float:
+    return math.prod(each.chance for each in measured)
+
+
+def _power(constraints: list[Constraint], expected: list[list[Estimates]], verdict: str) -> list[Power]:
     # A cap on loss is about accuracy, which noise alone cannot put out of reach.
     gaps = [constraint for constraint in constraints if not isinstance(constraint.limit, MaxLoss)]
     measured, comparisons = [], comparison_count(constraints)
     for constraint in gaps:
-        drawn = unfairness_without_a_gap(constraint, expected[constraint.index], verdict == "Confirmed", comparisons)
-        slack = math.ceil(np.quantile(drawn, _WORTH_A_SEARCH ** (1 / len(gaps))) * 1000) / 1000
+        drawn = _unfairness_without_a_gap(constraint, expected[constraint.index], verdict == "Confirmed", comparisons)
+        slack = math.ceil(np.quantile(drawn, CONFIDENCE ** (1 / len(gaps)), method="higher") * 1000) / 1000
         chances = (float(np.mean(drawn <= each)) for each in (constraint.limit.slack, slack))
         measured.append(
             Power(constraint, next(chances), round(constraint.limit.with_slack(slack).bound, 3), next(chances))
         )
-    if verdict == "Inconclusive" or math.prod(each.chance for each in measured) >= 0.5:
-        return measured
-    raise _refusal(measured, verdict, rows)
+    return measured
 
 
-def _refusal(measured: list[Power], verdict: str, rows: int) -> Refusal:
+def _refusal(measured: list[Power], verdict: str, rows: int, is_pooled: bool) -> Refusal:
+    kind, remedy = ("rows", "") if is_pooled else ("audit rows", ", raise data.split.audit,")
     too_fine = [each for each in measured if each.chance < each.chance_at_finest]
     limits = [f"{e.constraint.limit.field} {e.constraint.limit.bound:g} in {e.constraint.name}" for e in too_fine]
     shortfall = max(each.constraint.limit.unfairness(each.finest) / each.constraint.limit.slack for each in too_fine)
-    now, then = math.prod(e.chance for e in measured), math.prod(max(e.chance, e.chance_at_finest) for e in measured)
+    now, then = _chance(measured), math.prod(max(e.chance, e.chance_at_finest) for e in measured)
     message = (
-        f"The audit rows are too few for {' and '.join(limits)}: a model with no true gap would be {verdict} only"
-        f" {now:.0%} of the time. Bring about {math.ceil(rows * shortfall**2 / 100) * 100:,} rows, raise"
-        " data.split.audit, or merge small groups."
+        f"The {kind} are too few for {' and '.join(limits)}: a model with no true gap would be {verdict} only"
+        f" {now:.0%} of the time. Bring about {math.ceil(rows * shortfall**2 / 100) * 100:,} rows{remedy}"
+        " or merge small groups."
     )
     if not all(0 < each.finest < 1 for each in too_fine):
         return Refusal(Reason.LIMIT_NOT_MEASURABLE, message)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..problem import Problem
 from ..serving.predictors import Classifier, Constant, Predictor, Regressor, Scorer
+from .flaml_import import flaml_module
 from .folds import Fold
 
 Derivatives = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -57,7 +58,7 @@ class Booster(Learner, Protocol):
     """A learner that can be grown a round at a time. Its configurations have a `learning_rate`."""
 
     known_good: list[Config]
-    """Points of `quick_space` that between them suit most tables, the likeliest first."""
+    """Points of `quick_space` that between them suit most tables, the quickest first."""
 
     def quick_space(self) -> Space:
         """The space under `start: Auto`. Without `n_estimators`, the held-out rows decide when to stop."""
@@ -106,8 +107,8 @@ class Recipe:
 
 
 def flaml_space(estimator: str, problem: Problem) -> Space:
-    from .flaml_import import flaml  # takes seconds, and the workers never need it
-
     kind = {0: "regression", 2: "binary"}.get(problem.target.classes, "multiclass")
-    task = flaml.automl.task.factory.task_factory(kind)
-    return getattr(flaml.automl.model, estimator).search_space(data_size=problem.train.x.shape, task=task)
+    task = flaml_module("flaml.automl.task.factory").task_factory(kind)
+    return getattr(flaml_module("flaml.automl.model"), estimator).search_space(
+        data_size=problem.train.x.shape, task=task
+    )

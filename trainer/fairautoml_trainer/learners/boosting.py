@@ -1,6 +1,7 @@
 """What the two boosters share."""
 
 from .base import Config, Space
+from .flaml_import import flaml_module
 
 NATIVE_CATEGORIES = "native_categories"
 """In a configuration: split on sets of categories, not on the order of their codes."""
@@ -18,13 +19,12 @@ def split_config(config: Config, categories: list[int]) -> tuple[Config, int, li
 
 def log_space(**ranges: tuple[float, float]) -> Space:
     """Each range is searched on a log scale, in whole numbers if its ends are."""
-    from .flaml_import import flaml  # takes seconds, and the workers never need it
-
+    tune = flaml_module("flaml.tune")
     domains = {
-        name: flaml.tune.lograndint(low, high + 1) if isinstance(low, int) else flaml.tune.loguniform(low, high)
+        name: tune.lograndint(low, high + 1) if isinstance(low, int) else tune.loguniform(low, high)
         for name, (low, high) in ranges.items()
     }
-    domains[NATIVE_CATEGORIES] = flaml.tune.choice([True, False])
+    domains[NATIVE_CATEGORIES] = tune.choice([True, False])
     return {name: {"domain": domain} for name, domain in domains.items()}
 
 

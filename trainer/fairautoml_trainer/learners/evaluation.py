@@ -10,10 +10,6 @@ from ..fairness.constraint import Assessment
 from ..problem import Problem
 from ..samples import Sample
 
-# What missing the target bound is taken to cost, as shares of what the most accurate model gains over a constant one.
-# Each standard error takes about a fifth off the chance that the audit passes.
-_COST_OF_A_MISS, _COST_PER_ERROR = 0.05, 0.2
-
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -54,15 +50,6 @@ def shortlist(models: Iterable[Evaluated]) -> list[Evaluated]:
     return listed
 
 
-def pick(models: Iterable[Evaluated], constant_loss: float) -> Evaluated | None:
-    """The best model within the bound, unless one that misses it narrowly is much more accurate."""
-    if not (listed := [(model.evaluation, model) for model in shortlist(models) if model.evaluation]):
-        return None
-    gain = max(constant_loss - listed[0][0].loss, 0)
-
-    def cost(evaluation: Evaluation) -> float:
-        return evaluation.loss + (
-            0 if evaluation.fair else gain * (_COST_OF_A_MISS + _COST_PER_ERROR * evaluation.fairness.violation)
-        )
-
-    return min(listed, key=lambda pair: cost(pair[0]))[1]
+def pick(models: Iterable[Evaluated]) -> Evaluated | None:
+    """The most accurate model within the target bounds, or failing that the nearest within the limits."""
+    return next(reversed(shortlist(models)), None)

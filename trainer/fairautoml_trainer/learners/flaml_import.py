@@ -2,19 +2,16 @@
 
 import logging
 import os
-import sys
+from importlib import import_module
+from typing import Any
 from unittest.mock import patch
 
-_hidden = {"lightgbm", "mlflow", "ray"} - sys.modules.keys()
-sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
-try:
-    with patch.dict(os.environ):  # it tells pyarrow, for the whole process, to ignore time zones
-        import flaml.automl.model
-        import flaml.automl.task.factory
-finally:
-    for _name in _hidden:
-        del sys.modules[_name]
+from ..imports import without
 
-logging.getLogger("flaml").setLevel(logging.ERROR)
 
-__all__ = ["flaml"]
+def flaml_module(name: str) -> Any:
+    # It tells pyarrow, for the whole process, to ignore time zones.
+    with without("lightgbm", "mlflow", "ray"), patch.dict(os.environ):
+        module = import_module(name)
+    logging.getLogger("flaml").setLevel(logging.ERROR)
+    return module

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from ..problem import Problem
-from ..samples import Sample, joined
-from ..serving.predictors import Predictor
+from ..samples import Sample
+from ..serving.predictors import Average, Predictor
 
-_FOLDS = 4
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Fold:
     problem: Problem
     """What a learner or mitigation may read."""
-    held_out: Sample | None
+    held_out: Sample
     matrices: dict[str, Any] = field(default_factory=dict)
     """Where boosters keep these rows binned, from trial to trial."""
 
@@ -25,39 +25,39 @@ class Fold:
 @dataclass(frozen=True)
 class Folds:
     parts: list[Fold]
-    final: Fold
-    """The rows of the model that is kept. Without cross-validation, that is the only part."""
     held_out: Sample
     """The parts' held-out rows, end to end."""
 
     @classmethod
     def of(cls, problem: Problem) -> "Folds":
         if not problem.cross_validated:
-            only = Fold(problem, problem.validation)
-            return cls([only], only, problem.validation)
-        rows = joined(problem.train, problem.validation)
-        places = _places(problem, rows)
-        held_out = [np.flatnonzero(places == place) for place in range(_FOLDS)]
+            return cls([Fold(problem, problem.validation)], problem.validation)
+        rows = problem.held_out
+        places = fold_of_each(rows, problem.target.classes)
+        trained_on = (rows.take(places != place) for place in range(_FOLDS))
+        within = (replace(problem, train=train, validation=train, cross_validated=False) for train in trained_on)
+        parts = [Fold(own, rows.take(places == place)) for place, own in enumerate(within)]
+        return cls(parts, rows.take(np.argsort(places, kind="stable")))
 
-        def within(train: Sample) -> Problem:
-            return replace(problem, train=train, validation=train, cross_validated=False)
+    def cross_fit(self, fit: Callable[[Fold], Predictor]) -> tuple[np.ndarray, Predictor]:
+        """Returns decisions on the held-out rows, and the model that they speak for."""
+        model = self.averaged([fit(part) for part in self.parts])
+        return self.decisions_of(model), model
 
-        parts = [Fold(within(rows.take(places != place)), rows.take(own)) for place, own in enumerate(held_out)]
-        return cls(parts, Fold(within(rows), None), rows.take(np.concatenate(held_out)))
+    def averaged(self, members: list[Predictor]) -> Predictor:
+        return Average(members, self.parts[0].problem.target.classes) if len(members) > 1 else members[0]
 
-    def cross_fit(self, fit: Callable[[Fold], Predictor]) -> tuple[np.ndarray, Callable[[], Predictor]]:
-        """Decisions on the held-out rows, and a way to get the model that they speak for."""
-        fitted = [(fit(part), part.held_out) for part in self.parts]
-        decisions = np.concatenate([predictor.predict(sample.rows) for predictor, sample in fitted if sample])
-        only = fitted[0][0] if self.final is self.parts[0] else None
-        return decisions, lambda: only or fit(self.final)
+    def decisions_of(self, model: Predictor) -> np.ndarray:
+        """Decides each held-out row by the member that was not fitted to it."""
+        members = model.members if isinstance(model, Average) else [model]
+        return np.concatenate([m.predict(part.held_out.rows) for m, part in zip(members, self.parts, strict=True)])
 
 
-def _places(problem: Problem, rows: Sample) -> np.ndarray:
+def fold_of_each(rows: Sample, classes: int) -> np.ndarray:
     """Deals people out in turn, by group and label, so that each fold has its share of the small ones."""
     people = np.arange(len(rows)) if rows.people is None else rows.people
     first_rows = np.unique(people, return_index=True)[1]
-    keys = [*rows.groups, rows.y] if problem.target.classes else rows.groups
+    keys = [*rows.groups, rows.y] if classes else rows.groups
     keys = keys if rows.has_outcome is None else [*keys, rows.has_outcome]
     turns = np.lexsort([key[first_rows] for key in keys]).argsort()
     return turns[people] % _FOLDS

@@ -15,9 +15,9 @@ class LightGBM:
     relative_cost = 1.0
     known_good = configs(
         ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "colsample_bytree", NATIVE_CATEGORIES),
-        (0.15, 16, 20, 5.0, 0.6, True),
-        (0.15, 6, 20, 10.0, 0.5, True),
-        (0.08, 32, 20, 5.0, 0.6, False),
+        (0.35, 10, 20, 5.0, 0.6, True),
+        (0.15, 7, 20, 5.0, 0.6, True),
+        (0.12, 24, 20, 10.0, 0.6, True),
     )
 
     def space(self, problem: Problem) -> Space:
@@ -48,19 +48,16 @@ class LightGBM:
         binning["feature_pre_filter"] = False  # which would tie the bins to one leaf size
         if (key := f"LightGBM {any(native)} {params['max_bin']}") not in fold.matrices:
             train = lightgbm.Dataset(problem.train.x, problem.train.y, params=binning, categorical_feature=native)
-            fold.matrices[key] = [train]
-            if fold.held_out:
-                fold.matrices[key].append(train.create_valid(fold.held_out.x, fold.held_out.y, params=binning))
+            fold.matrices[key] = [train, train.create_valid(fold.held_out.x, fold.held_out.y, params=binning)]
         params |= binning | {"objective": "none", "metric": "none", "force_row_wise": True}
         params["num_class"] = problem.target.classes if problem.target.classes > 2 else 1
         return _Growth(params, *fold.matrices[key])
 
 
 class _Growth:
-    def __init__(self, params: Config, train: lightgbm.Dataset, held_out: lightgbm.Dataset | None = None) -> None:
+    def __init__(self, params: Config, train: lightgbm.Dataset, held_out: lightgbm.Dataset) -> None:
         self._booster = lightgbm.Booster(params, train)
-        if held_out:
-            self._booster.add_valid(held_out, "held out")
+        self._booster.add_valid(held_out, "held out")
         self._kept_after = [0]  # a round that finds no split is dropped
 
     def add_round(self, derivatives: Derivatives) -> None:

@@ -19,9 +19,9 @@ class XGBoost:
     relative_cost = 1.6
     known_good = configs(
         ("learning_rate", "max_leaves", "min_child_weight", "reg_lambda", "colsample_bytree", NATIVE_CATEGORIES),
-        (0.15, 16, 2.0, 10.0, 0.6, True),
-        (0.15, 6, 2.0, 10.0, 0.5, True),
-        (0.08, 32, 1.0, 5.0, 0.6, False),
+        (0.35, 10, 2.0, 5.0, 0.6, True),
+        (0.15, 7, 2.0, 5.0, 0.6, True),
+        (0.12, 24, 2.0, 10.0, 0.6, True),
     )
 
     def space(self, problem: Problem) -> Space:
@@ -51,9 +51,8 @@ class XGBoost:
         if (key := f"XGBoost {any(native)}") not in fold.matrices:
             # The labels only tell XGBoost how many margins a row has.
             labels = np.zeros((len(problem.train), problem.target.classes if problem.target.classes > 2 else 1))
-            fold.matrices[key] = [xgboost.QuantileDMatrix(problem.train.x, labels, **_reading(native))]
-            if fold.held_out:
-                fold.matrices[key].append(xgboost.DMatrix(fold.held_out.x, **_reading(native)))
+            train = xgboost.QuantileDMatrix(problem.train.x, labels, **_reading(native))
+            fold.matrices[key] = [train, xgboost.DMatrix(fold.held_out.x, **_reading(native))]
         return _Growth(params | _FIXED | {"seed": seed, "base_score": 0.0}, fold.matrices[key])
 
 

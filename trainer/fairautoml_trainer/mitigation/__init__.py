@@ -32,6 +32,8 @@ class Abilities:
     solve: Callable[..., Any] | None = None
     """Meets the bounds on held-out rows in about one fit, from a recipe, folds and earlier multipliers. The search then
     cross-validates, mitigates first and fits samples of a large table."""
+    imports: tuple[str, ...] = ()
+    """Slow modules that it imports only when called. If the spec names it, workers import them before any trial."""
 
     def __call__(self, mitigate: Mitigate) -> Mitigate:
         vars(mitigate)["abilities"] = self

@@ -1,15 +1,19 @@
 """fairlearn's ExponentiatedGradient (Agarwal et al. 2018), with its default settings."""
 
 import numpy as np
-from fairlearn.reductions import ExponentiatedGradient
 
 from ..learners.base import Recipe
 from ..serving.predictors import RandomizedPredictor
+from . import Abilities
 from .inequalities import Inequalities
-from .reductions import Constraints, Oracle
 
 
+@Abilities(imports=("fairlearn.reductions",))
 def exponentiated_gradient(recipe: Recipe) -> RandomizedPredictor:
+    from fairlearn.reductions import ExponentiatedGradient
+
+    from .reductions import Constraints, Oracle
+
     train = recipe.problem.train
     constraints = Constraints(Inequalities(recipe.problem))
     # fairlearn stops at half a standard error of |decision - y|, which is an error rate only for two classes.

@@ -4,15 +4,12 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from fairlearn.reductions import GridSearch
 
 from ..learners.base import Recipe
 from ..problem import Problem
 from ..serving.predictors import Predictor
 from . import Abilities
 from .inequalities import Inequalities
-from .reductions import Constraints, Oracle
 
 _LEAST_POINTS = 21
 _HEAVIEST_GROUP_WEIGHT = 10.0
@@ -22,8 +19,13 @@ def _fits(problem: Problem) -> float:
     return max(_LEAST_POINTS, sum(2 * len(c.comparisons) * (c.constrained - 1) for c in problem.constraints))
 
 
-@Abilities(fits=_fits)
+@Abilities(fits=_fits, imports=("fairlearn.reductions",))
 def grid_search(recipe: Recipe) -> Predictor:
+    import pandas as pd
+    from fairlearn.reductions import GridSearch
+
+    from .reductions import Constraints, Oracle
+
     problem, system = recipe.problem, Inequalities(recipe.problem)
     constraints = Constraints(system)
     search = GridSearch(Oracle(recipe, constraints), constraints, grid=pd.DataFrame(_grid(system).T))

@@ -8,11 +8,12 @@ from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.job import CLUSTER_FIELDS
 
 # Raise it when the same inputs should be searched again, because the search or the audit has changed.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 
 
-def run_key(job: FairAutoMLJob, fingerprint: str) -> str:
-    return _digest([ALGORITHM_VERSION, job.metadata.namespace, job.model_name, _settings(job.spec), fingerprint])
+def run_key(job: FairAutoMLJob, fingerprint: str, aims_at_confirmed: bool = False) -> str:
+    inputs = [ALGORITHM_VERSION, job.metadata.namespace, job.model_name, _settings(job.spec), fingerprint]
+    return _digest([*inputs, *["Confirmed"] * aims_at_confirmed])
 
 
 def pin_key(job: FairAutoMLJob) -> str:

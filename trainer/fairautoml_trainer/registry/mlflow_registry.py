@@ -4,18 +4,21 @@ import logging
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.pod_link import PINNED_VARIABLE, REQUEST_VARIABLE
 from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api.spec import FairnessSpec
 from fairautoml_api.status import Usage
 
 from ..audit.card.schema import IncumbentReport
+from ..audit.gate import refusal
 from ..audit.incumbents import MAY_HAVE_SEEN, StoredModel
 from ..audit.result import FailedSearch, Result
 from ..data.layout import DataObject
@@ -58,8 +61,9 @@ class MlflowRegistry(Registry):
             yield registry
 
     def pinned_result(self) -> Result | None:
-        key = PINNED_VARIABLE in os.environ and (self.runs.pinned_key() or self.versions.pinned_key())
-        return self._result_with(key) if key else None
+        if PINNED_VARIABLE not in os.environ:
+            return None
+        return self._fitting_result(self.runs.pinned_keys() or filter(None, [self.versions.pinned_key()]))
 
     def last_loss(self) -> str | None:
         return self.versions.latest_tags().get(tags.LOSS_NAME)
@@ -85,23 +89,32 @@ class MlflowRegistry(Registry):
         return StoredModel(report)
 
     def earlier_result(self, facts: DataFacts, with_model: bool) -> Result | None:
-        result = self._result_with(self._key_of(facts))
+        result = self._fitting_result(
+            run_key(self.job, facts.fingerprint + self._variant, aim) for aim in (False, True)
+        )
         with suppress(NotLoaded):  # then nothing shows that an incumbent is better
             if result and with_model and result.evidence.model_uri:
                 return replace(result, model=load_model(self.runs, result.evidence.model_uri))
         return result
 
     def _key_of(self, facts: DataFacts) -> str:
-        return run_key(self.job, facts.fingerprint + self._variant)
+        return run_key(self.job, facts.fingerprint + self._variant, self.job.spec.fairness.aims_at_confirmed)
+
+    def _fitting_result(self, keys: Iterable[str]) -> Result | None:
+        """The result of a search with this job's aim, or else one that passes its gate."""
+        fairness, found = self.job.spec.fairness, [(key, own) for key in keys if (own := self._result_with(key))]
+        alike = (each for each in found if _aims_at_confirmed(each[1]) == fairness.aims_at_confirmed)
+        passing = (each for each in found if not refusal(each[1].evidence, fairness))
+        self._key, result = next(chain(alike, passing), ("", None))
+        if result:
+            logger.info("These inputs have a result already; a new rerunToken would search again")
+            self._checkpoints.discard(self._key)
+        return result
 
     def _result_with(self, key: str) -> Result | None:
-        self._key, versions = key, self.versions.with_key(key)
+        versions = self.versions.with_key(key)
         run_id = versions[0].run_id if versions else self.runs.finished_with(key, self.versions.model_identity())
-        if run_id is None:
-            return None
-        logger.info("These inputs have a result already; a new rerunToken would search again")
-        self._checkpoints.discard(key)
-        return self.runs.result(run_id)
+        return self.runs.result(run_id) if run_id else None
 
     @contextmanager
     def new_run(self, facts: DataFacts, parts: list[DataObject]) -> Iterator[None]:
@@ -156,3 +169,7 @@ class MlflowRegistry(Registry):
         if requests == {self._request_tags[tags.REQUEST]}:  # from this the operator counts what it missed of its pods
             result.outcome.whole_search = Usage(trials=result.evidence.trials, spend=result.evidence.spend)
         return result
+
+
+def _aims_at_confirmed(result: Result) -> bool:
+    return FairnessSpec.model_validate(result.card.lineage.spec["fairness"]).aims_at_confirmed

@@ -132,7 +132,7 @@ class Publisher:
         else:
             message = f"{subject} has these inputs, but {place}, and stays so until there is a new version or an edit"
         if evidence.audit and not refused:
-            message += f"; {evidence.audit.verdict}: {describe(evidence.audit.worst)}."
+            message += f"; {evidence.audit.verdict}: {describe(evidence.audit)}."
         outcome = outcome_of(
             evidence, refused[0] if refused else Reason.REGISTERED if is_new else Reason.UNCHANGED, message
         )

@@ -56,10 +56,10 @@ class Runs:
         finished = (run.info.run_id for run in self.with_key(key) if tags.HAS_EVIDENCE in run.data.tags)
         return self.registered_in(key, model_identity) or next(finished, None)
 
-    def pinned_key(self) -> str | None:
-        """The key of the run whose result these settings of this resource have had, if any."""
+    def pinned_keys(self) -> list[str]:
+        """Those of the runs whose results these settings of this resource have had, latest first."""
         runs = self._search(f"tags.`{tags.PINNED}.{pin_key(self._job)}` = 'true'", ViewType.ALL)
-        return runs[-1].data.tags[tags.KEY] if runs else None
+        return [run.data.tags[tags.KEY] for run in reversed(runs)]
 
     def pin(self, run_id: str) -> None:
         self.mark(run_id, f"{tags.PINNED}.{pin_key(self._job)}", "true")

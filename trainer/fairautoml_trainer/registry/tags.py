@@ -62,6 +62,7 @@ def result_tags(card: Card) -> dict[str, str]:
     assert audit
     assert decision
     figures: dict[str, object] = {
+        "evidence": audit.evidence,
         "loss": audit.loss,
         "unconstrained_loss": audit.unconstrained_loss,
         "learner": audit.learner,

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Protocol
 
 import numpy as np
@@ -60,7 +61,8 @@ class Evaluator:
         for name in self.learners:
             LEARNERS[name]
         if self.mitigation:
-            MITIGATIONS[self.mitigation]
+            for module in abilities_of(self.mitigation).imports:
+                import_module(module)
 
     def __call__(self, proposal: Proposal) -> Measurement:
         start, folds = time.perf_counter(), self._folds_for(proposal.rows)
@@ -71,8 +73,8 @@ class Evaluator:
         elif booster and not proposal.mitigated and "n_estimators" not in proposal.config:
             step = boost(booster, replace(recipe, problem=replace(self.problem, constraints=[])), folds)
         else:
-            decisions, build = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
-            predictor, seconds = build(), time.perf_counter() - start
+            decisions, predictor = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
+            seconds = time.perf_counter() - start
             return Measurement(evaluate(self.problem, folds.held_out, decisions), predictor, fit_seconds=seconds)
         predictor, seconds = step.build(), time.perf_counter() - start
         evaluation = evaluate(self.problem, folds.held_out, step.decisions)

@@ -78,7 +78,7 @@ class History:
     trials: list[Trial] = field(default_factory=list)
     running: list[Proposal] = field(default_factory=list)
     went_stale: bool = False
-    """Whether the search stopped before its budget, as nothing had improved for long."""
+    """Whether the search stopped before its budget, as no further trial was worth its cost."""
 
     def of(self, mitigated: bool) -> list[Trial]:
         return [trial for trial in self.trials if trial.mitigated == mitigated]
@@ -91,7 +91,7 @@ class History:
         return scores.shortlist(self.trials)
 
     def pick(self) -> Trial | None:
-        return scores.pick(self.trials, self.constant_loss)
+        return scores.pick(self.trials)
 
     def best_plain(self) -> Trial | None:
         return min((trial for trial in self.of(False) if trial.evaluation), key=lambda trial: trial.loss, default=None)

@@ -12,7 +12,7 @@ from fairautoml_api.spec import SearchSpec
 
 from ..capacity import Size
 from ..learners import LEARNERS
-from ..learners.flaml_import import flaml
+from ..learners.flaml_import import flaml_module
 from ..mitigation import abilities_of
 from ..problem import Problem
 from .budget import Budget, Clock
@@ -20,15 +20,16 @@ from .executor import Evaluator, Executor
 from .history import History, Proposal
 from .loop import Findings, Observer, fair_automl
 from .memory import affordable_workers
+from .planning.held_out import LARGE_TABLE_ROWS
 from .proposer import MITIGATE, Contender, Proposer
 from .searchers import SEARCHERS
 from .start import Start
 from .strategies import STRATEGIES
 from .strategies.base import FairSearcher
-from .strategies.growing import LARGE_TABLE_ROWS, GrowingSamples
+from .strategies.growing import GrowingSamples
 from .strategies.methods import MethodChoice
 from .strategies.opening import Opening
-from .strategies.stale import StopWhenStale
+from .strategies.stopping import WhileWorthwhile
 from .strategies.target_bounds import CorrectedBounds
 from .workers import LocalWorkers
 
@@ -80,14 +81,15 @@ def build_searcher(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> 
     solves = abilities_of(method).solve is not None
     if not solves and any(constraint.margins for constraint in problem.constraints):
         searcher = CorrectedBounds(searcher, [constraint.target_bound for constraint in problem.constraints])
+    if is_quick:
+        searcher = WhileWorthwhile(searcher, spec.learners, needs_plain_twin=spec.strategy == "Adaptive")
     if is_quick and solves and spec.strategy == "Adaptive":
         searcher = Opening(searcher, start.known_good(problem, spec))
     # The other methods need every group among the training rows, which a sample may lack.
     if is_quick and solves and len(problem.train) > LARGE_TABLE_ROWS:
         searcher = GrowingSamples(searcher, len(problem.train))
     others = {name: abilities_of(name).fits for name in problem.mitigations if spec.mitigation == "Auto"}
-    searcher = MethodChoice(searcher, method, {name: fits(problem) for name, fits in others.items() if fits})
-    return StopWhenStale(searcher) if is_quick else searcher
+    return MethodChoice(searcher, method, {name: fits(problem) for name, fits in others.items() if fits})
 
 
 def build_proposer(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> Proposer:
@@ -99,7 +101,7 @@ def build_proposer(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> 
 def _contender(name: str, problem: Problem, spec: SearchSpec, start: Start) -> Contender:
     space, config = start.point(name, problem, spec)
     if spec.strategy == "AsHyperparameter":
-        space = space | {MITIGATE: {"domain": flaml.tune.choice([False, True]), "init_value": False}}
+        space = space | {MITIGATE: {"domain": flaml_module("flaml.tune").choice([False, True]), "init_value": False}}
         config.setdefault(MITIGATE, False)
     # With the first attempt's seed, a resumed searcher would take the same steps again.
     searcher = SEARCHERS["CFO" if spec.searcher == "Auto" else spec.searcher](

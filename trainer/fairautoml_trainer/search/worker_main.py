@@ -8,6 +8,7 @@ import threading
 import warnings
 from multiprocessing.connection import Connection
 
+from ..imports import import_alone, starting_up
 from .executor import Evaluator, failure_of
 from .memory import growth_capped
 
@@ -16,7 +17,12 @@ def serve(pipe: Connection) -> None:
     pipe.send("started")
     evaluate: Evaluator = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    evaluate.load_parts()
+    with starting_up():
+        metrics = (constraint.metric for constraint in evaluate.problem.constraints)
+        import_alone(
+            ["xgboost"] * ("XGBoost" in evaluate.learners), [*evaluate.learners, evaluate.mitigation or "", *metrics]
+        )
+        evaluate.load_parts()
     pipe.send("ready")
     while True:
         proposal, memory = pipe.recv()

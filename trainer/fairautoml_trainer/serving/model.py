@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 # All at once: the folder that this copy of the code came from may be gone when a later model needs another part.
-from . import boosters, by_group, categories, forest, linear, storage  # noqa: F401
+from . import boosters, by_group, categories, forest, linear, storage, target_statistics  # noqa: F401
 from .grammar import casefold
 from .groups import GroupReader
 from .predictors import Predictor, Rows

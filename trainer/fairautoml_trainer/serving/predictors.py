@@ -41,6 +41,10 @@ def probabilities(logits: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def _most_likely(scores: np.ndarray) -> np.ndarray:
+    return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0.5).astype(np.int64)
+
+
 class Predictor:
     """Subclasses are dataclasses, which `storage` can save. A row's decision must not depend on the other rows."""
 
@@ -76,8 +80,7 @@ class Classifier(Predictor):
     scorer: Scorer
 
     def predict(self, rows: Rows) -> np.ndarray:
-        scores = self.scorer.score(rows.x)
-        return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0.5).astype(np.int64)
+        return _most_likely(self.scorer.score(rows.x))
 
     def score(self, rows: Rows, classes: int) -> np.ndarray:
         return self.scorer.score(rows.x)
@@ -101,6 +104,28 @@ class Constant(Predictor):
 
     def predict(self, rows: Rows) -> np.ndarray:
         return np.full(len(rows.x), self.decision)
+
+
+@dataclass
+class Average(Predictor):
+    """The mean of its members' scores, which are those of the folds of a cross-validation."""
+
+    members: list[Predictor]
+    classes: int
+
+    @property
+    def reads_groups(self) -> bool:  # type: ignore[override]
+        return any(member.reads_groups for member in self.members)
+
+    def depends_on_groups(self, rows: Rows) -> bool:
+        return self.members[0].depends_on_groups(rows)  # one method made them all
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        scores = self.score(rows, self.classes)
+        return _most_likely(scores) if self.classes else scores
+
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        return np.array([member.score(rows, classes) for member in self.members], np.float64).mean(axis=0)
 
 
 @dataclass

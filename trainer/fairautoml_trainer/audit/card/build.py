@@ -22,12 +22,14 @@ from ...data.encoding import AuditSet
 from ...data.features import feature_columns
 from ...data.layout import DataObject
 from ...data.sets import Sets
+from ...fairness.constraint import Policy
 from ...fairness.limits import TAIL
 from ...search.loop import Findings
 from ...search.records import records_of
 from ...serving.predictors import Predictor
 from ..evidence import Evidence
 from ..gate import describe, refusal
+from ..judging import Observations
 from .features import Shuffled, importances, proxies
 from .groups import breakdowns
 from .schema import Card, Decision, Governance, Lineage, Precision, Search, SearchLimit
@@ -68,24 +70,30 @@ def card_of(
 def decision_of(evidence: Evidence, job: FairAutoMLJob, failure: JobError | None = None) -> Decision:
     fairness, audit = job.spec.fairness, evidence.audit
     refused = (failure.reason, failure.message) if failure else refusal(evidence, fairness)
-    reason, message = refused or (Reason.AUDIT_PASSED, f"{audit.verdict}: {describe(audit.worst)}." if audit else "")
+    reason, message = refused or (Reason.AUDIT_PASSED, f"{audit.verdict}: {describe(audit)}." if audit else "")
     return Decision(passed=not refused, reason=reason, message=message, minimum_verdict=fairness.minimum_verdict)
 
 
 def add_figures(
-    card: Card, audit_set: AuditSet, features: list[str], decisions: np.ndarray | None, plain: np.ndarray | None = None
+    card: Card,
+    audit_set: AuditSet,
+    features: list[str],
+    decisions: np.ndarray | None,
+    plain: np.ndarray | None = None,
+    judged: Observations | None = None,
 ) -> None:
-    """Adds what any model's card has. `plain` are the unconstrained model's decisions."""
+    """Adds what any model's card has. `plain` are the unconstrained model's decisions, and `judged` what the verdict
+    rests on, if that is more than the audit rows."""
     card.breakdowns, card.proxies = list(breakdowns(audit_set, decisions, plain)), proxies(audit_set, features)
-    card.resolution = [] if decisions is None else list(_precisions(audit_set, decisions))
+    if decisions is not None:
+        card.resolution = list(_precisions(audit_set.policy, judged or Observations(audit_set.sample, decisions)))
 
 
 def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, card: Card) -> None:
-    """Adds the figures of a search's chosen model, and its trials."""
+    """Adds what drives a search's chosen model, and its trials."""
     rows, history = sets.audit_set, findings.history
-    pick, plain = (findings.predictors[trial] if trial else None for trial in (history.pick(), history.best_plain()))
+    pick = findings.predictors[trial] if (trial := history.pick()) else None
     features = [feature.name for feature in rows.features]
-    add_figures(card, rows, features, *(each.predict(rows.sample.rows) if each else None for each in (pick, plain)))
     card.unused_columns = sorted(set(feature_columns(rows.frame, job.spec)) - set(features))
     card.drivers = importances(rows, features, _shuffler(rows, pick)) if pick else []
     limits = [SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in rows.policy.constraints]
@@ -119,11 +127,11 @@ def _shuffler(audit_set: AuditSet, predictor: Predictor) -> Shuffled:
     return shuffled
 
 
-def _precisions(audit_set: AuditSet, decisions: np.ndarray) -> Iterator[Precision]:
-    for constraint in audit_set.policy.constraints:
-        count, rows = constraint.constrained, constraint.rows_by_group(audit_set.sample)
+def _precisions(policy: Policy, judged: Observations) -> Iterator[Precision]:
+    for constraint in policy.constraints:
+        count, rows = constraint.constrained, constraint.rows_by_group(judged.sample)
         errors = []
-        for estimates in constraint.estimates(audit_set.sample, decisions):
+        for estimates in constraint.estimates(judged.sample, judged.decisions):
             if estimates.spreads is None:  # a rate of 0 or 1 in few rows is not free of noise
                 estimates = replace(estimates, means=(estimates.means * estimates.sizes + 2) / (estimates.sizes + 4))
             by_pair = constraint.limit.errors_by_pair(estimates)

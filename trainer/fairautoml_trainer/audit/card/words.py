@@ -30,6 +30,8 @@ def verdict(card: Card) -> str:
     if card.audit.is_no_better_than_a_constant:
         return "The model is no better than giving everyone the same answer, so its fairness means nothing."
     rows = "rows that it never saw" if card.search else "the audit rows"
+    if card.audit.evidence == "CrossFitted":
+        rows = "all the rows, each decided without having been trained on (CrossFitted)"
     return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
 
 

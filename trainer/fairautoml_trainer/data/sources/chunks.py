@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ...serving.grammar import EXACT_IN_A_FLOAT, NO_NUMBER, POINT_OR_THOUSANDS, TRUTHS, WHOLE, number_pattern, text_of
 
 _NO_NUMBER = pa.array(sorted(NO_NUMBER))
+_FEW_ROWS, _FILES_AT_ONCE = 2000, 100
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
 
@@ -25,8 +26,24 @@ class Chunks:
     texts: int = 0
     """About how many distinct ones it holds."""
     text_bytes: int = 0
+    _waiting: list[pa.Array] = field(default_factory=list)
+    """Small files' text. Typing costs as much for a few values as for thousands, so they are typed together."""
 
     def add(self, array: pa.Array, keep_text: bool = False) -> None:
+        may_wait = array.type == pa.string() and not keep_text and len(array) < _FEW_ROWS
+        if may_wait:
+            self._waiting.append(array)
+        if not may_wait or len(self._waiting) >= _FILES_AT_ONCE:
+            self._add_waiting()
+        if not may_wait:
+            self._add(array, keep_text)
+
+    def _add_waiting(self) -> None:
+        if waiting := self._waiting:
+            self._waiting = []
+            self._add(pa.concat_arrays([each.cast(pa.large_string()) for each in waiting]), keep_text=False)
+
+    def _add(self, array: pa.Array, keep_text: bool) -> None:
         if pa.types.is_dictionary(array.type) and len(array.dictionary) > len(array):  # it is a whole row group's
             array = array.dictionary_decode()
         indices = array.indices if pa.types.is_dictionary(array.type) else None
@@ -43,6 +60,7 @@ class Chunks:
 
     def series(self) -> pd.Series:
         """Empties this, so that the table is never held twice."""
+        self._add_waiting()
         arrays, words, self._arrays, self._words = self._arrays, self._words, [], {}
         kinds = {array.type for array in arrays if array.null_count < len(array)}
         if kinds == {pa.int64(), pa.float64()} and not any(map(_is_beyond_a_float, arrays)):
@@ -92,7 +110,9 @@ def _parsed(text: pa.Array) -> tuple[pa.Array, pa.Array | None]:
             return text, None
     # 1.234 may be a thousand and more. Only the whole table can tell, so it stays text until then.
     if _all_match(rest, number_pattern()) and not _all_match(rest, f"{POINT_OR_THOUSANDS}|[-+]?[0-9]{{1,3}}"):
-        return rest.cast(pa.float64()), words
+        is_huge = pc.greater_equal(pc.abs(floats := rest.cast(pa.float64())), EXACT_IN_A_FLOAT)
+        has_long_codes = pc.any(pc.match_substring_regex(rest.filter(is_huge), f"^({WHOLE})$")).as_py()
+        return (text, None) if has_long_codes else (floats, words)
     if _all_match(rest, f"(?i:{'|'.join(TRUTHS[0])})"):
         return rest.cast(pa.bool_()), words
     return text, None

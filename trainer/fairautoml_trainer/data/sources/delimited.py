@@ -156,8 +156,9 @@ def _blot_out(text: Path, lines: int) -> None:
     """DuckDB skips rows and not lines, so a line break in a quoted title would cost a row of data."""
     with text.open("r+b") as file:
         top = b"".join(file.readline() for _ in range(lines))
-        file.seek(0)
-        file.write(top.replace(b'"', b" ").replace(b"\\", b" "))
+        if top != (blotted := top.replace(b'"', b" ").replace(b"\\", b" ")):
+            file.seek(0)
+            file.write(blotted)
 
 
 def _refuse_rejects(part: Part, cursor: duckdb.DuckDBPyConnection, skipped: int) -> None:

@@ -8,50 +8,73 @@ from functools import partial
 
 import numpy as np
 
-from ...learners.base import Booster, Growth, Recipe
+from ...learners.base import Booster, Derivatives, Recipe
 from ...learners.folds import Fold, Folds
+from ...learners.target_statistics import with_target_statistics
 from ...serving.predictors import Predictor
-from .dual_ascent import DualAscent, Gains, Multipliers
-from .objectives import Objective, objective_of
+from ...serving.target_statistics import WithTargetStatistics
+from .dual_ascent import DualAscent, GroupCosts, Multipliers
+from .objectives import objective_of
 from .steps import Step, Steps
 
 # A booster takes about 1 / learning rate rounds to follow a multiplier, which is the unit of patience too.
-_PATIENCE, _PATIENCE_UNTIL_FAIR = 5.0, 16.0
-_MOST_ROUNDS = 4000
+_PATIENCE, _MOST_PATIENCE = 2.5, 16.0
 
 
 def boost(booster: Booster, recipe: Recipe, folds: Folds, start: Multipliers | None = None) -> Step:
     """Grows a booster on each fold in step, under shared multipliers. With no constraints, this is early stopping."""
-    config, constraints = recipe.config, recipe.problem.constraints
-
-    def begin(fold: Fold) -> tuple[Growth, Objective]:
-        return booster.grow(config, fold, recipe.seed), objective_of(replace(fold.problem, constraints=constraints))
+    members = [_Member(booster, replace(recipe, seed=recipe.seed + n), fold) for n, fold in enumerate(folds.parts)]
 
     def build(rounds: int) -> Predictor:
-        growth, objective = parts[0]
-        if folds.final is not folds.parts[0]:
-            growth, objective = begin(folds.final)
-            for group_costs in path[:rounds]:
-                growth.add_round(objective.derivatives(group_costs))
-        return objective.predictor(growth.scorer(rounds))
+        return folds.averaged([member.predictor(rounds) for member in members])
 
-    parts, rate = [begin(fold) for fold in folds.parts], config["learning_rate"]
-    ascent, steps = DualAscent(constraints, folds.held_out, _gains(rate), start), Steps(recipe.problem, folds.held_out)
-    path = [ascent.group_costs]
-    for rounds in range(1, config.get("n_estimators", _MOST_ROUNDS) + 1):
-        for growth, objective in parts:
-            growth.add_round(objective.derivatives(path[-1]))
-        decisions = np.concatenate([objective.decisions(growth.held_out_margins()) for growth, objective in parts])
-        _, means = steps.add(decisions, ascent.multipliers, partial(build, rounds))
+    rate, rounds = recipe.config["learning_rate"], recipe.config.get("n_estimators")
+    ascent = DualAscent(recipe.problem.constraints, folds.held_out, rate, start)
+    steps, judged = Steps(recipe.problem, folds.held_out), objective_of(recipe.problem, folds.held_out)
+    descent = _Descent()
+    while True:
+        raw_scores = np.concatenate([member.add_round(ascent.group_costs) for member in members])
+        descent.add(raw_scores, judged.derivatives(ascent.group_costs))
+        _, means = steps.add(judged.decisions(raw_scores), ascent.multipliers, partial(build, steps.count + 1))
         ascent.update(means)
-        path.append(ascent.group_costs)
         best = steps.best
-        patience = _PATIENCE if best.evaluation.fair else _PATIENCE_UNTIL_FAIR
-        if "n_estimators" not in config and rounds > 1.2 * best.number + patience / rate:
-            break
-    return steps.best
+        is_settled = best.evaluation.fair and steps.count >= max(best.number, descent.lowest_at) + _PATIENCE / rate
+        if steps.count >= rounds if rounds else is_settled or steps.count >= best.number + _MOST_PATIENCE / rate:
+            return best
 
 
-def _gains(rate: float) -> Gains:
-    step, damping = 12 * min(rate, 0.2), 0.45 / max(rate, 0.1)
-    return Gains(step, damping, tightening=0.1 * rate, slower=0.6, swing=1, faster=1.07, largest_step_size=1)
+class _Descent:
+    """Follows the smooth objective on the held-out rows. Their error rate is too noisy to show when to stop."""
+
+    def __init__(self) -> None:
+        self._raw_scores: np.ndarray | float = 0.0
+        self._heights = [0.0]
+
+    def add(self, raw_scores: np.ndarray, derivatives: Derivatives) -> None:
+        """The multipliers move, so each round is measured under its own: by the slope halfway along it."""
+        gradients, _ = derivatives((self._raw_scores + raw_scores) / 2)
+        self._heights.append(self._heights[-1] + float((gradients * (raw_scores - self._raw_scores)).sum()))
+        self._raw_scores = raw_scores
+
+    @property
+    def lowest_at(self) -> int:
+        return int(np.argmin(self._heights))
+
+
+class _Member:
+    """One fold's booster."""
+
+    def __init__(self, booster: Booster, recipe: Recipe, fold: Fold) -> None:
+        self._objective = objective_of(recipe.problem, fold.problem.train)
+        # The paper's spaces, which set the rounds, fit the columns as they are.
+        fold, self._statistics = (fold, None) if "n_estimators" in recipe.config else with_target_statistics(fold)
+        self._growth = booster.grow(recipe.config, fold, recipe.seed)
+
+    def add_round(self, group_costs: GroupCosts) -> np.ndarray:
+        """Returns the raw scores of the fold's held-out rows."""
+        self._growth.add_round(self._objective.derivatives(group_costs))
+        return self._growth.held_out_margins()
+
+    def predictor(self, rounds: int) -> Predictor:
+        scorer = self._growth.scorer(rounds)
+        return self._objective.predictor(WithTargetStatistics(self._statistics, scorer) if self._statistics else scorer)

@@ -3,7 +3,6 @@
 A *group cost* is what the multipliers charge for one unit of a row's value in that group, where an error costs 1.
 """
 
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -17,26 +16,14 @@ GroupCosts = list[np.ndarray]
 
 # Beyond this, errors hardly count any more, and a group that the features cannot tell apart would ruin the model.
 _HIGHEST_COST = 20.0
-# Ascending to the target bound itself would leave half the steps outside it, and with many groups nearly all.
-_MOST_OF_SLACK, _LEAST_OF_SLACK, _LEAST_OF_CAP = 0.97, 0.5, 0.95
-_MISSES_PER_HIT = 4
-_LEAST_STEP_SIZE = 0.02
-
-
-@dataclass(frozen=True)
-class Gains:
-    step: float
-    """How far one unit of overshoot moves a group cost."""
-    damping: float
-    """A further push for the present overshoot, which is not remembered. Without it a booster's costs swing."""
-    tightening: float
-    """By what share of the slack to tighten the bound after a miss."""
-    slower: float
-    """A group's step size is cut by this when it swings past its bound by `swing` times the limit..."""
-    swing: float
-    faster: float
-    """...and grows by this, up to `largest_step_size`, while it stays on one side."""
-    largest_step_size: float
+_STEP = 1.5
+"""How far one unit of overshoot moves a group cost."""
+_DAMPING = 0.35
+"""A further push for the present overshoot, which is not remembered. A learner that lags would swing without it."""
+# Ascending to the target bound itself would leave half the steps outside it, and with many groups nearly all. So a
+# miss tightens the bound by a share of its slack, and a hit loosens it by more.
+_TIGHTENING, _MISSES_PER_HIT, _LEAST_OF_SLACK = 0.1, 4, 0.5
+_LEAST_RESPONSE = 0.03
 
 
 class _Pairs:
@@ -46,7 +33,7 @@ class _Pairs:
         self._limit, self._slacks, groups = limit, slacks, len(slacks)
         self._shares = (totals := np.bincount(cells, weights, groups))[:groups] / totals.sum()
         self._step_sizes, self._last_pulls = np.ones(groups), np.zeros(groups)
-        self._tighten_to(_MOST_OF_SLACK)
+        self._tighten_to(1)
         self.multipliers = np.zeros_like(slacks)
 
     def overshoot(self, means: np.ndarray) -> np.ndarray:
@@ -60,35 +47,29 @@ class _Pairs:
     def group_costs(self, multipliers: np.ndarray) -> np.ndarray:
         return ((self._own * multipliers).sum(axis=1) - self._other * multipliers.sum(axis=0)) / self._shares
 
-    def update(self, means: np.ndarray, gains: Gains) -> np.ndarray:
+    def update(self, means: np.ndarray, rate: float) -> np.ndarray:
         """Moves the multipliers, and returns the group costs for the next step."""
         is_hit = (self._limit.by_pair(means) <= self._slacks).all()
-        self._tighten_to(self._share_of_slack + gains.tightening * (_MISSES_PER_HIT if is_hit else -1))
+        self._tighten_to(self._share_of_slack + _TIGHTENING * rate * (_MISSES_PER_HIT if is_hit else -1))
         overshoot = self.overshoot(means)
         # Pairs that share a group share its step, and a small group takes a small multiplier to move.
         active = (self.multipliers > 0) | (overshoot > 0)
         crowding = np.maximum(active.sum(axis=1) + self._other * active.sum(axis=0), 1) / self._shares
-        self._adapt_step_sizes(self.group_costs(overshoot * active) / crowding, gains)
-        step = overshoot / self._response(means) / self._of_both(crowding / self._step_sizes)
+        self._adapt_step_sizes(self.group_costs(overshoot * active) / crowding, rate)
+        step = _STEP * overshoot / self._response(means) / self._of_both(crowding / self._step_sizes)
         highest = _HIGHEST_COST / self._of_both(crowding)
-        self.multipliers = np.clip(self.multipliers + gains.step * step, 0, highest)
-        return self.group_costs(np.clip(self.multipliers + gains.damping * step, 0, highest))
+        self.multipliers = np.clip(self.multipliers + step, 0, highest)
+        return self.group_costs(np.clip(self.multipliers + _DAMPING * (1 - rate) / rate * step, 0, highest))
 
     def _tighten_to(self, share_of_slack: float) -> None:
-        least = _LEAST_OF_CAP if isinstance(self._limit, MaxLoss) else _LEAST_OF_SLACK
-        self._share_of_slack = min(max(share_of_slack, least), _MOST_OF_SLACK)
+        self._share_of_slack = min(max(share_of_slack, _LEAST_OF_SLACK), 1)
         self._own, self._other, self._bound = self._limit.inequality(self._share_of_slack * self._slacks)
 
-    def _adapt_step_sizes(self, pulls: np.ndarray, gains: Gains) -> None:
+    def _adapt_step_sizes(self, pulls: np.ndarray, rate: float) -> None:
         """A group that the features give away can flip whole at one cost, and must then be moved gently."""
         agreement, swing = pulls * self._last_pulls, np.abs(pulls - self._last_pulls) / self._limit.slack
-        factors = np.where(
-            agreement > 0, gains.faster, np.where((agreement < 0) & (swing > gains.swing), gains.slower, 1)
-        )
-        self._step_sizes, self._last_pulls = (
-            np.clip(self._step_sizes * factors, _LEAST_STEP_SIZE, gains.largest_step_size),
-            pulls,
-        )
+        factors = np.where(agreement > 0, 1 + rate / 2, np.where((agreement < 0) & (swing > 1 - rate), 1 / 2, 1))
+        self._step_sizes, self._last_pulls = np.clip(self._step_sizes * factors, _LEAST_RESPONSE, 1 + 2 * rate), pulls
 
     def _of_both(self, by_group: np.ndarray) -> np.ndarray:
         return (by_group[:, None] + self._other * by_group)[:, : self._slacks.shape[1]]
@@ -98,14 +79,13 @@ class _Pairs:
         if isinstance(self._limit, MaxLoss):
             return self._limit.bound / 2
         rate = float(self._shares @ means / self._shares.sum())
-        return max(4 * rate * (1 - rate), 0.03)
+        return max(4 * rate * (1 - rate), _LEAST_RESPONSE)
 
 
 class DualAscent:
-    def __init__(
-        self, constraints: list[Constraint], held_out: Sample, gains: Gains, start: Multipliers | None
-    ) -> None:
-        self._gains = gains
+    def __init__(self, constraints: list[Constraint], held_out: Sample, rate: float, start: Multipliers | None) -> None:
+        """`rate` is the share of the way by which one step of the learner follows the multipliers."""
+        self._rate = rate
         self._comparisons = [
             _Pairs(constraint.limit, slacks, constraint.cells(held_out, comparison), held_out.weights)
             for constraint in constraints
@@ -120,7 +100,7 @@ class DualAscent:
         return [pairs.multipliers for pairs in self._comparisons]
 
     def update(self, means: Means) -> None:
-        self.group_costs = [pairs.update(own, self._gains) for pairs, own in self._with(means)]
+        self.group_costs = [pairs.update(own, self._rate) for pairs, own in self._with(means)]
 
     def penalty(self, means: Means) -> float:
         """To first order, what meeting the target bounds exactly would add to the loss."""

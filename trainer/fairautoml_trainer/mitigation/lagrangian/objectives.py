@@ -1,9 +1,12 @@
 """The Lagrangian at given group costs, as a weighted loss that any learner can fit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...learners.base import Derivatives, Recipe
 from ...problem import Problem
+from ...samples import Sample
 from ...serving.boosters import Logistic
 from ...serving.predictors import Classifier, Predictor, Regressor, Scorer, probabilities
 from .dual_ascent import GroupCosts
@@ -82,11 +85,10 @@ class Classification(_Lagrangian):
 
 
 class Regression(_Lagrangian):
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, scaled_by: Sample) -> None:
         super().__init__(problem)
-        y = problem.train.y
-        self._center, self._scale = float(problem.loss.best_constant(problem.train)[0]), float(y.std()) or 1.0
-        self._wanted = ((y - self._center) / self._scale).astype(np.float32)
+        self._center, self._scale = float(problem.loss.best_constant(scaled_by)[0]), float(scaled_by.y.std()) or 1.0
+        self._wanted = ((problem.train.y - self._center) / self._scale).astype(np.float32)
 
     def _weights(self, group_costs: GroupCosts) -> np.ndarray:
         return self.by_row(sum(self.by_kind(group_costs), self.loss_weights).astype(np.float32))
@@ -115,5 +117,7 @@ class Regression(_Lagrangian):
 Objective = Classification | Regression
 
 
-def objective_of(problem: Problem) -> Objective:
-    return Classification(problem) if problem.target.classes else Regression(problem)
+def objective_of(problem: Problem, rows: Sample) -> Objective:
+    """For some of the problem's rows. Raw scores mean the same in all its objectives."""
+    own = replace(problem, train=rows)
+    return Classification(own) if problem.target.classes else Regression(own, problem.train)

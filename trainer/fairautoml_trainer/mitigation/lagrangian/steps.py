@@ -26,7 +26,6 @@ class Step:
 class Steps:
     def __init__(self, problem: Problem, held_out: Sample) -> None:
         self._loss, self._fair, self._held_out = problem.loss, Fair(problem.constraints), held_out
-        self._constant_loss = self._loss.of_the_best_constant(held_out)
         self._kept: list[Step] = []
         self._nearest: Step | None = None
         self.count = 0
@@ -48,7 +47,7 @@ class Steps:
     @property
     def best(self) -> Step:
         assert self._nearest
-        return pick(self._kept, self._constant_loss) or self._nearest
+        return pick(self._kept) or self._nearest
 
 
 def _distance(step: Step) -> tuple[bool, float, float]:

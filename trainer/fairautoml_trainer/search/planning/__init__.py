@@ -1,19 +1,41 @@
-"""What is settled before the search, with a pilot model: imputed outcomes, the audit's power, and the margins."""
+"""What is settled before the search, with a pilot model: imputed outcomes, the evidence, its power, and the margins."""
+
+from dataclasses import dataclass, replace
 
 from fairautoml_api.spec import JobSpec
+from fairautoml_api.status import EvidenceKind
 
 from ...fairness.power import Power, check_power, without_a_gap
 from ...problem import Problem
+from .held_out import held_out_as_needed
 from .margins import with_margins
 from .pilot import fit_pilot, with_imputed_outcomes
 
 
-def plan_search(problem: Problem, spec: JobSpec, audit_rows: int) -> tuple[Problem, list[Power]]:
-    """Refuses limits that the audit could not measure, and sets the target bounds. It reads no audit row."""
-    problem, share = with_imputed_outcomes(problem), spec.data.drawn_audit_share
+@dataclass(frozen=True)
+class Plan:
+    problem: Problem
+    power: list[Power]
+    evidence: EvidenceKind
+
+
+def plan_search(problem: Problem, spec: JobSpec, audit_rows: int) -> Plan:
+    """Refuses limits that the rows could not measure, and sets the target bounds. It reads no audit row."""
+    problem, share, fairness = with_imputed_outcomes(problem), spec.data.drawn_audit_share, spec.fairness
     validation, rows = problem.validation, len(problem.train) + len(problem.validation) + audit_rows
     scale = share / spec.data.split.validation if share else audit_rows / len(validation)
     # The noise of a rate depends on the rate, so the pilot supplies typical ones.
     expected = without_a_gap(problem.constraints, validation, fit_pilot(problem).predict(validation.rows), scale)
-    power = check_power(problem.constraints, expected, spec.fairness.minimum_verdict, rows)
-    return (problem if spec.fairness.margin == "None" else with_margins(problem, expected, spec, scale)), power
+    errors = [[c.limit.errors_by_pair(each) for each in expected[c.index]] for c in problem.constraints]
+    if fairness.margin == "Auto":
+        problem = held_out_as_needed(problem, errors, len(validation) * scale, spec)
+    # The paper's search tries so many models that the gap of its pick is too kind on the rows that chose it.
+    may_pool = problem.cross_validated and fairness.evidence == "Auto" and spec.search.start == "Auto"
+    pooled_share = share if may_pool else None
+    power = check_power(problem.constraints, expected, fairness.minimum_verdict, rows, pooled_share)
+    if fairness.margin == "Auto":
+        problem = replace(
+            problem,
+            constraints=with_margins(problem, errors, len(validation) * scale, pooled_share, fairness.minimum_verdict),
+        )
+    return Plan(problem, power, "CrossFitted" if pooled_share else "Holdout")

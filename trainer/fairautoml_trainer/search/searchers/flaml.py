@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from ...learners.base import Config, Space
-from ...learners.flaml_import import flaml
+from ...learners.flaml_import import flaml_module
 from . import Feedback
 
+flaml = flaml_module("flaml")
 # None from FLAML means "not this time", as when a step lands on a point that it has tried.
 _ASKS_BEFORE_GIVING_UP = 100
 

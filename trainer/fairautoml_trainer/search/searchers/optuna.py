@@ -6,7 +6,7 @@ from typing import Any
 import optuna
 
 from ...learners.base import Config, Space
-from ...learners.flaml_import import flaml
+from ...learners.flaml_import import flaml_module
 from . import Feedback
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -33,7 +33,7 @@ class Optuna:
 
 
 def _distribution(domain: Any) -> Any:
-    sample = flaml.tune.sample
+    sample = flaml_module("flaml.tune.sample")
     if isinstance(domain, sample.Categorical):
         return optuna.distributions.CategoricalDistribution(domain.categories)
     log = isinstance(domain.get_sampler(), sample.LogUniform)

@@ -6,9 +6,7 @@ from ..budget import Budget
 from ..history import History, Proposal, Trial
 from .base import FairSearcher
 
-LARGE_TABLE_ROWS = 100_000
-_FIRST_ROWS = 25_000
-_GROWTH, _LEAST_GROWTH = 4.0, 1.5
+_FIRST_ROWS, _GROWTH = 25_000, 4.0
 # More rows also take more rounds, so a fit's cost grows faster than its sample.
 _CAUTION = 2.0
 
@@ -22,14 +20,18 @@ class GrowingSamples:
         return self._rows if self._rows < self._all_rows else None
 
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
-        proposal = self._grow(history, budget) or self._searcher.suggest(history, budget)
+        proposal = (
+            self._grow(history, budget)
+            or self._searcher.suggest(history, budget)
+            or self._grow(history, budget, is_exhausted=True)
+        )
         return proposal and replace(proposal, rows=self._sample)
 
     def update(self, trial: Trial) -> None:
         self._rows = max(self._rows, trial.proposal.rows or self._all_rows)  # an earlier attempt's may be larger
         self._searcher.update(trial)
 
-    def _grow(self, history: History, budget: Budget) -> Proposal | None:
+    def _grow(self, history: History, budget: Budget, is_exhausted: bool = False) -> Proposal | None:
         """Each size gets as much time as one fit of the next takes, unless waiting would put all rows out of reach."""
         here = History(
             history.constant_loss, [t for t in history.trials if t.evaluation and t.proposal.rows == self._rows]
@@ -38,12 +40,12 @@ class GrowingSamples:
             return None
         best = here.pick() or min(here.trials, key=lambda trial: (not trial.useful, trial.violation, trial.loss))
         growth_to_all, growth_in_time = self._all_rows / self._rows, budget.seconds_left / (_CAUTION * best.cost)
-        growth = min(growth_to_all if growth_to_all < _GROWTH * _LEAST_GROWTH else _GROWTH, growth_in_time)
+        growth = min(growth_to_all, _GROWTH, growth_in_time)
         has_had_its_time = sum(trial.cost for trial in here.trials) >= growth * best.cost
         is_urgent = (
-            growth_in_time < 2 * growth_to_all or budget.max_trials - budget.trials_started <= growth_to_all**0.5
+            growth_in_time < _CAUTION * growth_to_all or budget.max_trials - budget.trials_started <= growth_to_all**0.5
         )
-        if growth < _LEAST_GROWTH or not (has_had_its_time or is_urgent):
+        if growth <= 1 or not (is_exhausted or has_had_its_time or is_urgent):
             return None
         self._rows = round(self._rows * growth)
         return Proposal(best.proposal.learner, best.proposal.config, best.mitigated)

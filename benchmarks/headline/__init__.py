@@ -1,1 +1,0 @@
-"""The default search against the paper's setting and against other tools: the figures that the README leads with."""

@@ -1,0 +1,93 @@
+"""What a verdict rests on, and whether it is true of the population."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fairautoml_trainer.audit.card.page import page_of
+from fairautoml_trainer.audit.gate import refusal
+from fairautoml_trainer.audit.trained import audit_search
+from fairautoml_trainer.learners import LEARNERS
+from fairautoml_trainer.learners.folds import Folds
+from fairautoml_trainer.search.executor import Evaluator
+from fairautoml_trainer.search.history import History, Proposal, Trial
+from fairautoml_trainer.search.loop import Findings
+from tables import job, loans, prepare, prepared
+from testbed.manifests import PARITY
+
+FIRST = Proposal("XGBoost", LEARNERS["XGBoost"].known_good[0], True, mitigation="Lagrangian")
+
+
+def first_trial(problem):
+    measured = Evaluator(problem, ["XGBoost"], "Lagrangian", seed=0)(FIRST)
+    trial = Trial(FIRST, 1, 1, measured.evaluation)
+    return Findings(History(problem.constant_loss, [trial]), 1, {trial: measured.predictor}, finished=True)
+
+
+def audited(frame, **changes):
+    sets = prepare(frame, (own := job(**changes)).spec)
+    return audit_search(own, [], sets, first_trial(sets.problem)), sets
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, "CrossFitted"),
+        ({"constraints": [PARITY | {"maxDifference": 0.5}]}, "Holdout"),
+        ({"fairness": {"evidence": "Holdout"}}, "Holdout"),
+        ({"fairness": {"margin": "None"}}, "Holdout"),
+        ({"data": {"timeColumn": "age"}}, "Holdout"),
+        ({"search": {"start": "LowCost"}}, "Holdout"),
+        ({"search": {"mitigation": "GridSearch"}}, "Holdout"),
+    ],
+)
+def test_other_rows_count_only_where_the_audits_are_too_few_and_nothing_insists_on_them(changes, expected):
+    assert prepared(**changes).evidence == expected
+
+
+def test_a_cross_fitted_verdict_counts_each_row_once_and_leaves_the_loss_to_the_audit_rows():
+    result, sets = audited(frame := loans())
+    audit, rows = result.evidence.audit, sets.audit_set.sample
+    decisions = result.model.predictor.predict(rows.rows)
+    (pooled,), (alone,) = audit.constraints, audit.holdout
+    assert {group.group: group.rows for group in audit.groups} == dict(frame.sex.value_counts())
+    assert (audit.loss, alone.value) == (sets.problem.loss(rows, decisions), *sets.problem.fair(rows, decisions).values)
+    assert pooled.upper - pooled.value < (alone.upper - alone.value) / 2
+    assert "The evidence is <b>CrossFitted</b>" in page_of(result.card)
+    assert result.card.resolution[0].smallest_group_rows == (frame.sex == "female").sum()
+
+
+def test_the_saved_models_members_give_the_decisions_that_the_search_measured():
+    result, sets = audited(loans())
+    folds = Folds.of(sets.problem)
+    (trial,) = result.history.trials
+    assert sets.problem.loss(folds.held_out, folds.decisions_of(result.model.predictor)) == trial.loss
+
+
+def test_audit_rows_that_show_failed_refuse_the_model_whatever_the_others_say():
+    own = job(constraints=[PARITY | {"maxDifference": 0.3}], fairness={"minimumVerdict": "Inconclusive"})
+    sets = prepare(loans(), own.spec)
+    findings, rows = first_trial(sets.problem), sets.audit_set.sample
+    (model,) = findings.predictors.values()
+    by_decision = np.where(np.arange(len(rows)) % 3, rows.groups[0], model.predict(rows.rows))
+    shifted = replace(sets, audit_set=replace(sets.audit_set, sample=replace(rows, groups=[by_decision])))
+    evidence = audit_search(own, [], shifted, findings).evidence
+    assert sets.evidence == "CrossFitted"
+    assert (evidence.audit.verdict, evidence.audit.evidence) == ("Failed", "Holdout")
+    assert refusal(evidence, own.spec.fairness)[0] == "AuditFailed"
+
+
+@pytest.mark.parametrize(("verdict", "least_gap"), [("Passed", 0.03), ("Confirmed", 0.01)])
+def test_over_many_small_samples_models_are_registered_and_truly_fair_with_little_slack_to_spare(verdict, least_gap):
+    """The limit is four standard errors of all the rows, and under two of the audit's."""
+    population, limit, gaps, registered = loans(40_000, seed=1000), 0.073, [], []
+    changes = {"constraints": [PARITY | {"maxDifference": limit}], "fairness": {"minimumVerdict": verdict}}
+    for seed in range(20):
+        result, _ = audited(loans(3000, seed), **changes)
+        registered.append(refusal(result.evidence, job(**changes).spec.fairness) is None)
+        granted = population.assign(granted=result.model.predict(population) == "grant").groupby("sex").granted
+        gaps.append(np.ptp(granted.mean()))
+    assert np.mean(registered) >= 0.85
+    assert np.mean(np.array(gaps)[registered] <= limit) >= 0.9
+    assert np.mean(gaps) > least_gap

@@ -1,0 +1,32 @@
+"""A verdict on all the rows, where the audit's alone are too few: each of the others is decided by the fold's model
+that was not fitted to it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..fairness.constraint import Policy
+from ..learners.folds import Folds
+from ..problem import Problem
+from ..samples import joined
+from ..serving.predictors import Average, Predictor
+from .evidence import Audit
+from .judging import Observations, judge
+
+
+def judge_cross_fitted(
+    observed: Observations, policy: Policy, problem: Problem, model: Predictor
+) -> tuple[Audit, Observations]:
+    """Returns the audit, and what its verdict rests on. `observed` are the audit rows, which alone give the loss."""
+    alone = judge(observed, policy)
+    # What the audit rows refute, no others can vouch for. A model from a checkpoint of format 1 has no folds.
+    if alone.verdict == "Failed" or not isinstance(model, Average):
+        return alone, observed
+    folds = Folds.of(problem)
+    decisions = np.append(observed.decisions, folds.decisions_of(model))
+    everyone = replace(observed, sample=joined(observed.sample, folds.held_out), decisions=decisions)
+    pooled = judge(everyone, policy)
+    for result, own in zip(pooled.constraints, alone.constraints, strict=True):
+        result.coverage = own.coverage  # the search is not given rows that count in no figure
+    measured = {"constraints": pooled.constraints, "groups": pooled.groups, "holdout": alone.constraints}
+    return alone.model_copy(update=measured | {"evidence": "CrossFitted"}), everyone

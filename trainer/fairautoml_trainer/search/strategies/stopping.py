@@ -1,0 +1,30 @@
+"""Ends the search when a better model is no longer worth its estimated cost."""
+
+from ..budget import Budget
+from ..costs import ecf
+from ..history import History, Proposal, Trial
+from .base import FairSearcher
+
+# The budget says what the job would pay. One more improvement is small, so it is worth only a part of that.
+_WORTH_OF_AN_IMPROVEMENT = 0.04
+
+
+class WhileWorthwhile:
+    def __init__(self, searcher: FairSearcher, learners: list[str], needs_plain_twin: bool) -> None:
+        self._searcher, self._learners, self._needs_plain_twin = searcher, set(learners), needs_plain_twin
+
+    def suggest(self, history: History, budget: Budget) -> Proposal | None:
+        pick, tried = history.pick(), [*(trial.proposal for trial in history.trials), *history.running]
+        # Without a fair model there is all to gain, and nothing is known of a learner that has not been tried.
+        is_known = pick is not None and pick.fair and self._learners <= {proposal.learner for proposal in tried}
+        history.went_stale = is_known and ecf(history, history.trials) > _WORTH_OF_AN_IMPROVEMENT * budget.seconds
+        if not (pick and history.went_stale):
+            return self._searcher.suggest(history, budget)
+        # What fairness cost shows only beside the same model without the limits.
+        own = pick.proposal
+        plain = [(each.learner, each.config, each.rows) for each in tried if not each.mitigated]
+        is_shown = own.source or (own.learner, own.config, own.rows) in plain or own.rows != tried[-1].rows
+        return Proposal(own.learner, own.config) if self._needs_plain_twin and not is_shown else None
+
+    def update(self, trial: Trial) -> None:
+        self._searcher.update(trial)
