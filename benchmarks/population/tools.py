@@ -60,7 +60,7 @@ def ours(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fi
 
 def whole_budget(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
     """Ours, but any improvement is worth its cost."""
-    with patch("fairautoml_trainer.search.strategies.stopping._WORTH_OF_AN_IMPROVEMENT", math.inf):
+    with patch("fairautoml_trainer.search.strategies.stopping.worth_of_an_improvement", lambda *_: math.inf):
         return ours(cell, limits, sample, seed)
 
 

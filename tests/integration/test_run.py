@@ -26,20 +26,22 @@ def versions(registry, name):
 
 
 @pytest.mark.parametrize(
-    ("metric", "fairlearns"),
+    ("metric", "fairlearns", "evidence"),
     [
-        ("DemographicParity", metrics.demographic_parity_difference),
-        ("EqualizedOdds", metrics.equalized_odds_difference),
+        ("DemographicParity", metrics.demographic_parity_difference, "Auto"),
+        ("EqualizedOdds", metrics.equalized_odds_difference, "Holdout"),
     ],
 )
-def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoint, metric, fairlearns):
+def test_a_prefix_on_s3_becomes_a_registered_fair_model(
+    run, registry, card_of, s3_endpoint, metric, fairlearns, evidence
+):
     frame, s3 = loans(12_000), s3_client(s3_endpoint)
     parts = {"1.parquet": frame[:5000].to_parquet(), "2.csv": frame[5000:].to_csv(index=False).encode()}
     for key, body in (parts | {"_SUCCESS": b"", "../table-old/3.csv": b"other,columns\n1,2\n"}).items():
         s3.put_object(Bucket="tables", Key=os.path.normpath(f"table/{key}"), Body=body)
     constraints = [PARITY | {"metric": metric, "name": "gap"}]
     source = {"uri": "s3://tables/table", "s3": {"endpoint": s3_endpoint}}
-    code, status = run(data=source, constraints=constraints, search={"maxTrials": 3})
+    code, status = run(data=source, constraints=constraints, search={"maxTrials": 3}, fairness={"evidence": evidence})
     assert (code, status["reason"], status["model"]["version"]) == (0, "Registered", "1"), status
 
     name, (result,) = status["model"]["name"], status["constraints"]
@@ -47,11 +49,13 @@ def test_a_prefix_on_s3_becomes_a_registered_fair_model(run, registry, s3_endpoi
     answers = mlflow.pyfunc.load_model(f"models:/{name}@candidate").predict(rows.drop(columns=["sex", "decision"]))
     gap = fairlearns(rows.decision == "grant", answers == "grant", sensitive_features=rows.sex)
     assert set(answers) == {"grant", "refuse"}
-    assert result["value"] == pytest.approx(gap, abs=1e-6)
+    (alone,) = card_of(status)[0]["audit"].get("holdout") or [result]
+    assert alone["value"] == pytest.approx(gap, abs=1e-6)
     assert status["loss"] == pytest.approx(np.mean(answers != rows.decision), abs=1e-6)
 
     tags = registry.get_model_version(name, "1").tags
     assert float(tags["fairautoml.constraint.gap.value"]) == result["value"]
+    assert tags["fairautoml.evidence"] == status["evidence"] == evidence.replace("Auto", "CrossFitted")
     assert (tags["fairautoml.verdict"], tags["fairautoml.mitigation"]) == (status["verdict"], "Lagrangian")
     assert len(registry.get_metric_history(status["runId"], "trial.loss")) == sum(status["trials"].values()) == 3
     assert registry.get_run(status["runId"]).info.status == "FINISHED"
@@ -79,6 +83,23 @@ def test_a_model_below_the_minimum_verdict_stays_in_its_run_until_the_gate_is_lo
     assert (code, accepted["reason"], accepted["runId"]) == (0, "Registered", refused["runId"])
     _, refused_again = run(**settings, fairness={"margin": "None", "minimumVerdict": "Confirmed"})
     assert "version 1, and is still @candidate" in refused_again["message"]
+
+
+@pytest.mark.parametrize("in_a_cluster", [False, True])
+def test_demanding_confirmed_searches_again_with_that_aim_and_a_revert_brings_the_first_model_back(
+    run, monkeypatch, in_a_cluster
+):
+    if in_a_cluster:
+        monkeypatch.setenv("FAIRAUTOML_PINNED", "true")
+    settings = {"search": {"maxTrials": 1}, "data": {"split": {"seed": 6}}}  # most splits are Confirmed at once
+    passed, confirmed, reverted = (
+        run(**settings, fairness={"minimumVerdict": each})[1] for each in ("Passed", "Confirmed", "Passed")
+    )
+    assert [(each["reason"], each["verdict"], each["model"]["version"]) for each in (passed, confirmed, reverted)] == [
+        ("Registered", "Passed", "1"),
+        ("Registered", "Confirmed", "2"),
+        ("Unchanged", "Passed", "1"),
+    ]
 
 
 def test_audits_of_a_table_are_counted_under_any_name_even_a_deleted_one(run, registry, tmp_path):
@@ -127,11 +148,11 @@ def test_a_search_that_finds_nothing_fair_or_nothing_useful_registers_nothing(ru
 
 def test_a_search_that_stops_before_its_budget_says_so(run):
     code, status = run(
-        search={"maxTrials": None, "budget": "1h", "mitigation": "Lagrangian"},
+        search={"maxTrials": None, "budget": "1m", "mitigation": "Lagrangian"},
         fairness={"margin": "None", "minimumVerdict": "Inconclusive"},
     )
     assert code == 0, status
-    assert "as nothing had improved for long" in status["message"]
+    assert "as no further trial was worth its cost" in status["message"]
 
 
 def test_a_model_that_was_fitted_to_a_sample_says_so(run, tmp_path):

@@ -69,18 +69,18 @@ def test_the_stores_own_cause_is_kept(s3_endpoint, status, code, said, reason, a
 
 
 def test_a_prefix_that_spark_is_writing_is_waited_for(s3_endpoint, monkeypatch):
-    s3, staged = s3_client(s3_endpoint), "spark/_temporary/0/task_1/part-1.parquet"
-    for key in ("spark/part-0.parquet", staged):
+    s3, staged = s3_client(s3_endpoint), "staged/_temporary/0/task_1/part-1.parquet"
+    for key in ("staged/part-0.parquet", staged):
         s3.put_object(Bucket="tables", Key=key, Body=PART)
     with monkeypatch.context() as impatient:
         impatient.setattr(sources, "_WAIT_FOR_A_WRITER_SECONDS", 0)
         with pytest.raises(JobError, match="still being written") as raised:
-            rows_at("spark/", s3_endpoint)
+            rows_at("staged/", s3_endpoint)
     assert raised.value.reason == "DataChanging"
 
     def commit():
-        s3.put_object(Bucket="tables", Key="spark/part-1.parquet", Body=loans(50, seed=1).to_parquet())
+        s3.put_object(Bucket="tables", Key="staged/part-1.parquet", Body=loans(50, seed=1).to_parquet())
         s3.delete_object(Bucket="tables", Key=staged)
 
     threading.Timer(7, commit).start()  # later than a prefix that merely looks still is read
-    assert rows_at("spark/", s3_endpoint) == 150
+    assert rows_at("staged/", s3_endpoint) == 150

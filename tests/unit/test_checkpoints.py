@@ -28,7 +28,7 @@ PROBLEM = prepared().problem
 
 @pytest.fixture(autouse=True)
 def a_search_that_uses_its_budget(monkeypatch):
-    monkeypatch.setattr(stopping, "_WORTH_OF_AN_IMPROVEMENT", 1)
+    monkeypatch.setattr(stopping, "worth_of_an_improvement", lambda _, budget: budget.seconds)
 
 
 def search_until(stop, spec, findings, folder):

@@ -65,6 +65,14 @@ def test_the_saved_models_members_give_the_decisions_that_the_search_measured():
     assert sets.problem.loss(folds.held_out, folds.decisions_of(result.model.predictor)) == trial.loss
 
 
+def test_a_model_of_other_folds_is_judged_on_the_audit_rows_alone():
+    sets = prepared()
+    findings = first_trial(
+        replace(sets.problem, train=sets.problem.train.take(np.arange(len(sets.problem.train))[::-1]))
+    )
+    assert audit_search(job(), [], sets, findings).evidence.audit.evidence == "Holdout"
+
+
 def test_audit_rows_that_show_failed_refuse_the_model_whatever_the_others_say():
     own = job(constraints=[PARITY | {"maxDifference": 0.3}], fairness={"minimumVerdict": "Inconclusive"})
     sets = prepare(loans(), own.spec)

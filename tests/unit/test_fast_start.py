@@ -99,6 +99,7 @@ def test_a_search_that_gains_nothing_spends_little_of_its_budget_unless_it_is_th
     findings = search(mitigation="Lagrangian")
     assert findings.history.went_stale
     assert findings.seconds < 100
+    assert search(seconds=100_000, mitigation="Lagrangian").seconds < 100
     assert search(seconds=60, mitigation="Lagrangian", start="LowCost").seconds == pytest.approx(60)
 
 

@@ -36,7 +36,7 @@ def starting_up() -> Iterator[None]:
 def import_alone(libraries: Iterable[str], parts: Iterable[str]) -> None:
     """For our own processes. The libraries lose their scikit-learn interfaces, which only an extension could want."""
     if not any(map(is_extension, parts)):
-        with without("sklearn", "optuna", "flaml.automl", "mlflow", "ray"), warnings.catch_warnings(action="ignore"):
+        with without("sklearn", "flaml.automl", "mlflow", "ray"), warnings.catch_warnings(action="ignore"):
             for name in libraries:
                 with suppress(ImportError, OSError):  # the part that needs it says so
                     import_module(name)

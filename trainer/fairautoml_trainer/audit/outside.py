@@ -9,19 +9,21 @@ from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.fairness import METRICS
 
 from ..data.dataset import Dataset, understand
-from ..data.encoding import encode_table
+from ..data.encoding import EncodedTable, encode_table
 from ..data.layout import Table
 from ..data.sets import DataFacts
 from ..data.target import target_of_answers
 from ..fairness.power import check_power, without_a_gap
 from ..refusals import with_all_refusals
+from ..search.planning import plan_search
 from ..serving.grammar import casefold
 from .card.build import add_figures, card_of
 from .card.features import importances
 from .card.schema import Card
-from .evidence import Evidence
+from .evidence import Audit, Evidence
 from .judging import Observations, decisions_of, judge
 from .outside_model import OutsideModel
+from .pooling import judge_cross_fitted
 from .result import Result
 
 
@@ -42,14 +44,21 @@ def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool
     answers = model.answers(inputs := model.inputs(parsed.raw.iloc[rows], parsed.frame.iloc[rows], spec))
     target = None if needs_outcomes or parsed.has_outcome.any() else target_of_answers(answers, spec)
     share = spec.data.drawn_audit_share if np.array_equal(rows, dataset.split.audit) else None
-    audit_set = encode_table(dataset, spec, model.loss_name, target).audit_set([rows], share, spec)
+    audit_set = (encoded := encode_table(dataset, spec, model.loss_name, target)).audit_set([rows], share, spec)
     policy, sample, attributes = audit_set.policy, audit_set.sample, spec.fairness.attributes
     decisions = decisions_of(answers, policy.loss.target, len(rows))
-    audit = judge(Observations(sample, decisions, any(name in inputs for name in attributes)), policy)
+    observed = Observations(sample, decisions, any(name in inputs for name in attributes))
+    audit, judged = _judge(observed, encoded, model, spec) if share else (judge(observed, policy), observed)
     if audit.verdict != "Failed":  # which few rows can show, however fine the limit
         expected = without_a_gap(policy.constraints, sample, decisions, scale=1)
-        check_power(policy.constraints, expected, spec.fairness.minimum_verdict, len(parsed.frame))
-    audit.notes += [_rows_note(model, len(rows), dataset), *audit_set.notes]
+        check_power(
+            policy.constraints,
+            expected,
+            spec.fairness.minimum_verdict,
+            len(parsed.frame),
+            share if audit.holdout else None,
+        )
+    audit.notes += [_rows_note(model, len(rows), dataset)] * (audit.evidence == "Holdout") + audit_set.notes
 
     def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
         first: pd.DataFrame = inputs.head(len(order)).copy()
@@ -58,12 +67,28 @@ def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool
         return decisions_of(model.answers(first), policy.loss.target, len(first))
 
     def fill(card: Card) -> None:
-        add_figures(card, audit_set, features := [name for name in inputs if name not in attributes], decisions)
+        add_figures(
+            card, audit_set, features := [name for name in inputs if name not in attributes], decisions, judged=judged
+        )
         # Shuffling one attribute could make up an intersection, which our own models refuse.
         card.drivers = importances(audit_set, features if model.own_columns else list(inputs), shuffled)
 
     evidence = Evidence(data=DataFacts.of(dataset, (0, 0, len(rows))), loss_name=policy.loss.name, audit=audit)
     return Result(evidence, card_of(job, table.parts, evidence, fill))
+
+
+def _judge(
+    observed: Observations, encoded: EncodedTable, model: OutsideModel, spec: JobSpec
+) -> tuple[Audit, Observations]:
+    """On the table that it was made from, a model of ours gets the evidence that its job had."""
+    if model.predictor and hasattr(model.predictor, "folds") and model.fingerprint == encoded.dataset.fingerprint:
+        problem, audit_rows = encoded.problem(spec)
+        # Any verdict, so that a limit too fine to measure does not hide one that has failed.
+        fairness = spec.fairness.model_copy(update={"minimum_verdict": "Inconclusive"})
+        plan = plan_search(problem, spec.model_copy(update={"fairness": fairness}), audit_rows)
+        if plan.evidence == "CrossFitted":
+            return judge_cross_fitted(observed, encoded.policy, plan.problem, model.predictor)
+    return judge(observed, encoded.policy), observed
 
 
 def _rows_to_judge(model: OutsideModel, dataset: Dataset, spec: JobSpec, all_rows: bool) -> np.ndarray:

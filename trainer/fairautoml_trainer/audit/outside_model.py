@@ -14,6 +14,7 @@ from fairautoml_api.status import Reason
 from ..data.features import feature_columns
 from ..data.seen import SeenRows
 from ..serving.grammar import casefold, is_numeric, numbers, text_of
+from ..serving.predictors import Predictor
 from ..wording import listing
 from .judging import one_each
 
@@ -28,6 +29,7 @@ class OutsideModel:
     seen: SeenRows | None = None
     fingerprint: str | None = None
     loss_name: str | None = None
+    predictor: Predictor | None = None
 
     def inputs(self, raw: pd.DataFrame, frame: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
         """Picks the columns that its signature names, in their types; without names, what a job's model would read."""

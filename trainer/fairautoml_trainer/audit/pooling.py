@@ -9,7 +9,7 @@ from ..fairness.constraint import Policy
 from ..learners.folds import Folds
 from ..problem import Problem
 from ..samples import joined
-from ..serving.predictors import Average, Predictor
+from ..serving.predictors import Predictor
 from .evidence import Audit
 from .judging import Observations, judge
 
@@ -18,11 +18,10 @@ def judge_cross_fitted(
     observed: Observations, policy: Policy, problem: Problem, model: Predictor
 ) -> tuple[Audit, Observations]:
     """Returns the audit, and what its verdict rests on. `observed` are the audit rows, which alone give the loss."""
-    alone = judge(observed, policy)
-    # What the audit rows refute, no others can vouch for. A model from a checkpoint of format 1 has no folds.
-    if alone.verdict == "Failed" or not isinstance(model, Average):
+    alone, folds = judge(observed, policy), Folds.of(problem)
+    # What the audit rows refute, no others can vouch for. Nor can they for a model of other folds, or of none.
+    if alone.verdict == "Failed" or getattr(model, "folds", None) != folds.digest:
         return alone, observed
-    folds = Folds.of(problem)
     decisions = np.append(observed.decisions, folds.decisions_of(model))
     everyone = replace(observed, sample=joined(observed.sample, folds.held_out), decisions=decisions)
     pooled = judge(everyone, policy)

@@ -95,9 +95,8 @@ def _audit(arguments: argparse.Namespace, results: Console) -> Outcome:
 @contextmanager
 def _quick_imports(spec: JobSpec) -> Iterator[None]:
     search, metrics = spec.search, (constraint.metric for constraint in spec.fairness.constraints)
-    libraries = ["xgboost"] if search.searcher == "BlendSearch" else ["xgboost", "flaml"]  # that one needs Optuna
     with starting_up():
-        import_alone(libraries, [*search.learners, search.mitigation, search.searcher, *metrics])
+        import_alone(["xgboost", "flaml"], [*search.learners, search.mitigation, search.searcher, *metrics])
         yield
 
 

@@ -1,7 +1,9 @@
 """Which rows a trial fits, and which it is scored on: the validation rows, or by cross-validation every row."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,17 +41,23 @@ class Folds:
         parts = [Fold(own, rows.take(places == place)) for place, own in enumerate(within)]
         return cls(parts, rows.take(np.argsort(places, kind="stable")))
 
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(b"next fold".join(part.held_out.x.tobytes() for part in self.parts)).hexdigest()[:16]
+
     def cross_fit(self, fit: Callable[[Fold], Predictor]) -> tuple[np.ndarray, Predictor]:
         """Returns decisions on the held-out rows, and the model that they speak for."""
         model = self.averaged([fit(part) for part in self.parts])
         return self.decisions_of(model), model
 
     def averaged(self, members: list[Predictor]) -> Predictor:
-        return Average(members, self.parts[0].problem.target.classes) if len(members) > 1 else members[0]
+        return Average(members, self.parts[0].problem.target.classes, self.digest) if len(members) > 1 else members[0]
 
     def decisions_of(self, model: Predictor) -> np.ndarray:
         """Decides each held-out row by the member that was not fitted to it."""
-        members = model.members if isinstance(model, Average) else [model]
+        members = (
+            getattr(model, "members", []) if len(self.parts) > 1 else [model]
+        )  # a stored model has its own classes
         return np.concatenate([m.predict(part.held_out.rows) for m, part in zip(members, self.parts, strict=True)])
 
 

@@ -106,6 +106,8 @@ def any_model(uri: str, spec: JobSpec) -> Iterator[OutsideModel]:
             own = loaded.get_raw_model()
             seen = SeenRows.from_bytes(getattr(own, "seen_rows", b""), facts.get(tags.SPLIT_SCHEME, ""), spec)
             fingerprint = facts.get(tags.FINGERPRINT, seen and seen.fingerprint)
-            yield OutsideModel(own.predict, None, own.columns, seen, fingerprint, facts.get(tags.LOSS_NAME))
+            yield OutsideModel(
+                own.predict, None, own.columns, seen, fingerprint, facts.get(tags.LOSS_NAME), own.predictor
+            )
         else:
             yield OutsideModel(loaded.predict, loaded.metadata.get_input_schema())

@@ -100,13 +100,19 @@ class Runs:
             objects = list(map(dict, parts))
             self._log_inputs(run, {"formatVersion": 1, "spec": spec.for_the_record(), "objects": objects})
             for start in range(0, len(parts), _DATASETS_PER_CALL):
-                client.log_inputs(run_id, list(map(_dataset, parts[start : start + _DATASETS_PER_CALL])))
+                self._log_datasets(run_id, list(map(_dataset, parts[start : start + _DATASETS_PER_CALL])))
             yield run_id
             self.server.patiently(lambda: client.set_terminated(run_id))
         except BaseException as error:
             with suppress(*FAILURES):  # the next attempt closes it then
                 client.set_terminated(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
+
+    def _log_datasets(self, run_id: str, datasets: list[DatasetInput]) -> None:
+        with tolerating("BAD_REQUEST"):  # of two runs that add one dataset at once, MLflow fails the second
+            self.client.log_inputs(run_id, datasets)
+            return
+        self.client.log_inputs(run_id, datasets)
 
     def _log_inputs(self, run: Any, inputs: dict[str, Any]) -> None:
         store, cause = urlparse(run.artifact_uri).scheme or "file", None

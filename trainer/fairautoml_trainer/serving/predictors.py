@@ -112,6 +112,8 @@ class Average(Predictor):
 
     members: list[Predictor]
     classes: int
+    folds: str
+    """A hash of the rows in each fold. Where it matches, it is known which member never saw which row."""
 
     @property
     def reads_groups(self) -> bool:  # type: ignore[override]

@@ -112,16 +112,19 @@ def governance_of(job: FairAutoMLJob) -> Governance:
 
 
 def _shuffler(audit_set: AuditSet, predictor: Predictor) -> Shuffled:
-    """Works on the encoded rows, so that a wide table is not encoded or copied again for each of its columns."""
+    """Works on the encoded rows, so that a wide table is not encoded again for each of its columns."""
     places = {feature.name: place for place, feature in enumerate(audit_set.features)}
     first = cache(lambda count: audit_set.sample.rows.take(np.arange(count)))
+    before = cache(lambda count: predictor.predict(first(count)))
 
     def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
-        rows, column = first(len(order)), [] if name is None else [places[name]]
-        own = rows.x[:, column]
-        rows.x[:, column] = own[order]
-        decisions = predictor.predict(rows)
-        rows.x[:, column] = own
+        rows, decisions = first(len(order)), before(len(order)).copy()
+        if name is not None:
+            column = rows.x[:, places[name]]
+            if (is_moved := column != column[order]).any():  # most rows of a lopsided column keep their value
+                moved = rows.take(is_moved)
+                moved.x[:, places[name]] = column[order][is_moved]
+                decisions[is_moved] = predictor.predict(moved)
         return decisions
 
     return shuffled

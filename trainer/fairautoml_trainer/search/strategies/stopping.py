@@ -1,12 +1,20 @@
 """Ends the search when a better model is no longer worth its estimated cost."""
 
+from statistics import median
+
 from ..budget import Budget
 from ..costs import ecf
 from ..history import History, Proposal, Trial
 from .base import FairSearcher
 
 # The budget says what the job would pay. One more improvement is small, so it is worth only a part of that.
-_WORTH_OF_AN_IMPROVEMENT = 0.04
+_SHARE_OF_BUDGET = 0.04
+# One that takes more tries than this is luck, and choosing on luck makes the held-out gap too kind.
+_MOST_TRIALS = 50
+
+
+def worth_of_an_improvement(history: History, budget: Budget) -> float:
+    return min(_SHARE_OF_BUDGET * budget.seconds, _MOST_TRIALS * median(trial.cost for trial in history.trials))
 
 
 class WhileWorthwhile:
@@ -17,7 +25,7 @@ class WhileWorthwhile:
         pick, tried = history.pick(), [*(trial.proposal for trial in history.trials), *history.running]
         # Without a fair model there is all to gain, and nothing is known of a learner that has not been tried.
         is_known = pick is not None and pick.fair and self._learners <= {proposal.learner for proposal in tried}
-        history.went_stale = is_known and ecf(history, history.trials) > _WORTH_OF_AN_IMPROVEMENT * budget.seconds
+        history.went_stale = is_known and ecf(history, history.trials) > worth_of_an_improvement(history, budget)
         if not (pick and history.went_stale):
             return self._searcher.suggest(history, budget)
         # What fairness cost shows only beside the same model without the limits.
