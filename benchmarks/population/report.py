@@ -32,11 +32,12 @@ def report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
 
 
 def _figures(runs: pd.DataFrame, release: pd.DataFrame) -> dict[str, str]:
-    long, runs = runs[runs.budget > Cell.budget], runs[runs.budget == Cell.budget]
-    usual = runs[~runs.demands_confirmed]
+    long, usual = runs[runs.budget > Cell.budget], runs[~runs.demands_confirmed]
     searched = usual[usual.seconds.notna()]
     # A regression's loss has another unit, and an unfair model's is no achievement.
-    both = runs[runs.within & (runs.loss_name != "MSE")].merge(release[release.within], on=["cell", "seed"])
+    both = runs[runs.within & (runs.loss_name != "MSE") & (runs.budget == Cell.budget)].merge(
+        release[release.within], on=["cell", "seed"]
+    )
     extra = (both.loss_x - both.loss_y).groupby(both.cell).mean()
     return {
         "Refused before the search": _share(usual.seconds.isna()),
@@ -50,7 +51,7 @@ def _figures(runs: pd.DataFrame, release: pd.DataFrame) -> dict[str, str]:
         "Error less the release's, where both are fair: mean of the cells; worst": (
             f"{extra.mean():+.4f}; {extra.max():+.4f}" if len(extra) else ""
         ),
-        "Seconds (geometric mean)": _seconds(searched.seconds),
+        "Seconds spent of 30 (geometric mean)": _seconds(searched.seconds[searched.budget == Cell.budget]),
         "Seconds spent of 5 minutes, on 50,000 rows": f"{long.seconds.mean():.0f}" if len(long) else "",
         "Error in those runs": f"{long.loss.mean():.4f}" if len(long) else "",
     }
@@ -74,8 +75,10 @@ def _speed(own: pd.DataFrame, runs: pd.DataFrame) -> dict[str, str]:
         "Seconds until fair and below the release's error; runs that never were, which count as 30": (
             f"{_seconds(sooner)}; {_share(sooner == Cell.budget)}" if len(sooner) else ""
         ),
-        "Seconds to the first model; OxonFair's in the same runs": (
-            f"{_seconds(peer.seconds_x)}; {_seconds(peer.seconds_y)}" if len(peer) else ""
+        "Seconds to the first model; OxonFair's in the same runs; runs in which ours was sooner": (
+            f"{_seconds(peer.seconds_x)}; {_seconds(peer.seconds_y)}; {_share(peer.seconds_x <= peer.seconds_y)}"
+            if len(peer)
+            else ""
         ),
         "That model: truly within the limits; its error less OxonFair's, where both are": (
             f"{_share(peer.within_x)}; {(fair.loss_x - fair.loss_y).mean():+.4f}" if len(peer) else ""

@@ -91,7 +91,7 @@ def test_demanding_confirmed_searches_again_with_that_aim_and_a_revert_brings_th
 ):
     if in_a_cluster:
         monkeypatch.setenv("FAIRAUTOML_PINNED", "true")
-    settings = {"search": {"maxTrials": 1}, "data": {"split": {"seed": 6}}}  # most splits are Confirmed at once
+    settings = {"search": {"maxTrials": 1}, "data": {"split": {"seed": 16}}}  # most splits are Confirmed at once
     passed, confirmed, reverted = (
         run(**settings, fairness={"minimumVerdict": each})[1] for each in ("Passed", "Confirmed", "Passed")
     )

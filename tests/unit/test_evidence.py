@@ -53,7 +53,7 @@ def test_a_cross_fitted_verdict_counts_each_row_once_and_leaves_the_loss_to_the_
     (pooled,), (alone,) = audit.constraints, audit.holdout
     assert {group.group: group.rows for group in audit.groups} == dict(frame.sex.value_counts())
     assert (audit.loss, alone.value) == (sets.problem.loss(rows, decisions), *sets.problem.fair(rows, decisions).values)
-    assert pooled.upper - pooled.value < (alone.upper - alone.value) / 2
+    assert pooled.upper - pooled.value < (alone.upper - alone.value) * 0.6
     assert "The evidence is <b>CrossFitted</b>" in page_of(result.card)
     assert result.card.resolution[0].smallest_group_rows == (frame.sex == "female").sum()
 

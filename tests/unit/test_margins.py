@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from fairautoml_trainer.fairness.estimates import SELECTION_EFFECT
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.folds import Folds
 from fairautoml_trainer.search.executor import Evaluator
@@ -23,7 +24,7 @@ def aim(**fairness):
 
 
 def test_the_aim_allows_for_the_noise_of_the_rows_that_the_verdict_rests_on():
-    audit, searched, everyone = map(standard_error, (4000, 16_000, 20_000))
+    audit, searched, everyone = map(standard_error, (4000, 16_000 / SELECTION_EFFECT, 20_000 / SELECTION_EFFECT))
     assert aim() == pytest.approx(0.1 - 1.645 * searched, 0.02)
     assert aim(evidence="Holdout") == pytest.approx(0.1 - 1.645 * np.hypot(audit, searched), 0.02)
     to_confirm = 1.96 * everyone + 1.645 * 0.2 * np.hypot(audit, searched)

@@ -89,14 +89,14 @@ def test_a_limit_below_the_noise_is_refused_and_each_way_out_works():
     assert "minimumVerdict" not in error.message
     advice = r"Bring about ([\d,]+) rows.* allows ([\d.]+) or looser, such a model would be Passed (\d+)% of"
     rows, looser, chance = re.search(advice, error.message).groups()
-    assert 0.028 < float(looser) < 0.034  # on all rows the gap's standard error is 0.016, and 95% lie within 1.96
+    assert 0.033 < float(looser) < 0.04  # cross-fitted, the gap's standard error is 0.019, and 95% lie within 1.96
     (measured,) = prepared(constraints=[PARITY | {"maxDifference": float(looser)}]).power
     assert measured.chance == pytest.approx(int(chance) / 100, abs=0.01)
     assert prepared(loans(int(rows.replace(",", ""))), constraints=tight).power[0].chance > 0.9
 
 
 def test_confirming_takes_more_rows_than_passing():
-    constraints = [PARITY | {"maxDifference": 0.035}]
+    constraints = [PARITY | {"maxDifference": 0.04}]
     prepared(constraints=constraints)
     assert refusal(constraints=constraints, fairness={"minimumVerdict": "Confirmed"}).reason == "LimitNotMeasurable"
 

@@ -12,6 +12,8 @@ from fairautoml_api.status import Reason
 
 MOST = {"rows": 200_000_000, "columns": 10_000, "files": 100_000, "bytes, unpacked": 100 * 10**9}
 MOST_GROUPS = 256
+MOST_CELLS_IN_FOLDS = 10_000_000
+"""Each fold has a copy of its rows in every worker."""
 _LIBRARIES_BYTES = 400_000_000
 LIMIT_FILES = [Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")]
 

@@ -40,7 +40,7 @@ class SearchSpec(SpecModel):
     """What proposes configurations: CFO (which Auto means), BlendSearch, Optuna or an extension's name."""
     start: Literal["Auto", "LowCost"] = "Auto"
     """Auto is the fast start: known good configurations first, early stopping, growing samples of a large table, and an
-    end before the budget once nothing improves. LowCost is the paper's: FLAML's spaces, from their cheapest point."""
+    end once no trial is worth its cost. LowCost is the paper's: FLAML's spaces, from their cheapest point."""
     seed: Seed = 0
     """Seeds the searcher and the learners. It moves no row between sets."""
     max_trials: Annotated[int, Field(ge=1)] | None = None

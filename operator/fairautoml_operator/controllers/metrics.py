@@ -45,7 +45,7 @@ class StatusCollector:
         constraints = {
             field: _gauge(f"constraint_{field}", text, "constraint", "kind")
             for field, text in (
-                ("value", "The constraint's gap, ratio or worst group's loss on the audit rows."),
+                ("value", "The constraint's gap, ratio or worst group's loss, as in the status."),
                 ("lower", "The lower end of the value's 95% interval."),
                 ("upper", "The upper end of the value's 95% interval."),
                 ("limit", "The constraint's limit."),

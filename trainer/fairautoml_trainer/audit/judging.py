@@ -10,7 +10,8 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.spec.fairness import RATE_METRICS
 from fairautoml_api.status import Reason
 
-from ..fairness.constraint import Policy, comparison_count
+from ..fairness.constraint import Constraint, Policy, comparison_count
+from ..fairness.estimates import Estimates
 from ..fairness.limits import MinRatio
 from ..samples import Sample, Target
 from ..serving.grammar import casefold, numbers, spell, spellings
@@ -27,6 +28,11 @@ class Observations:
     """The groups, and any outcomes, weights and people."""
     decisions: np.ndarray
     reads_attributes: bool = False
+    design_effect: float = 1.0
+    """The limits' intervals are those of this many times fewer rows."""
+
+    def estimates(self, constraint: Constraint) -> list[Estimates]:
+        return [each.on_more_rows(1 / self.design_effect) for each in constraint.estimates(self.sample, self.decisions)]
 
 
 class UnreadableAnswers(JobError):
@@ -66,7 +72,7 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
 def judge(observations: Observations, policy: Policy) -> Audit:
     """Measures the loss and each constraint. `Limit.verdict` gives each its verdict; the worst is the model's."""
     sample, decisions, loss, constraints = observations.sample, observations.decisions, policy.loss, policy.constraints
-    results = [c.judge(c.estimates(sample, decisions), comparison_count(constraints)) for c in constraints]
+    results = [c.judge(observations.estimates(c), comparison_count(constraints)) for c in constraints]
     for result, constraint in zip(results, constraints, strict=True):
         result.coverage = (
             coverage(constraint, sample) if any(c.needs_outcomes for c in constraint.comparisons) else None

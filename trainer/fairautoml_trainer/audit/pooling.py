@@ -1,11 +1,10 @@
 """A verdict on all the rows, where the audit's alone are too few: each of the others is decided by the fold's model
 that was not fitted to it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..fairness.constraint import Policy
+from ..fairness.estimates import SELECTION_EFFECT
 from ..learners.folds import Folds
 from ..problem import Problem
 from ..samples import joined
@@ -23,7 +22,9 @@ def judge_cross_fitted(
     if alone.verdict == "Failed" or getattr(model, "folds", None) != folds.digest:
         return alone, observed
     decisions = np.append(observed.decisions, folds.decisions_of(model))
-    everyone = replace(observed, sample=joined(observed.sample, folds.held_out), decisions=decisions)
+    everyone = Observations(
+        joined(observed.sample, folds.held_out), decisions, observed.reads_attributes, SELECTION_EFFECT
+    )
     pooled = judge(everyone, policy)
     for result, own in zip(pooled.constraints, alone.constraints, strict=True):
         result.coverage = own.coverage  # the search is not given rows that count in no figure

@@ -8,6 +8,8 @@ from scipy import special
 from ..samples import Sample
 
 MIN_REPORTED_PEOPLE = 10
+SELECTION_EFFECT = 1.4
+"""Rows that a search chose on count as this many times fewer, as its model's gap is a little too kind on them."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class Estimates:
         return Estimates(
             self.means[[group]], self.sizes[[group]], None if self.spreads is None else self.spreads[[group]]
         )
+
+    def on_more_rows(self, times: float) -> "Estimates":
+        return Estimates(self.means, self.sizes * times, self.spreads)
 
     @property
     def standard_errors(self) -> np.ndarray:

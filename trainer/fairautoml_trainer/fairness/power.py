@@ -11,7 +11,7 @@ from fairautoml_api.status import Reason
 from ..refusals import Refusal, setting
 from ..samples import Sample
 from .constraint import Constraint, comparison_count
-from .estimates import Estimates
+from .estimates import SELECTION_EFFECT, Estimates
 from .limits import MaxLoss
 
 CONFIDENCE = 0.95
@@ -74,8 +74,8 @@ def check_power(
     A limit is measurable if a model with no gap would more often than not get the verdict from the audit rows alone, or
     if all the rows can vouch for it.
     """
-    grown = [[replace(each, sizes=each.sizes / (pooled_share or 1)) for each in own] for own in expected]
-    measured = _power(constraints, grown, verdict)
+    times = 1 / (pooled_share * SELECTION_EFFECT) if pooled_share else 1
+    measured = _power(constraints, [[each.on_more_rows(times) for each in own] for own in expected], verdict)
     needed = CONFIDENCE if pooled_share and verdict == "Passed" else 0.5  # Confirmed vouches for itself
     if verdict == "Inconclusive" or _chance(measured) >= needed:
         return measured

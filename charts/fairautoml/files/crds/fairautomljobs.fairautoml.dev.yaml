@@ -633,7 +633,7 @@ spec:
                     - message: must be one of Auto, CFO, BlendSearch, Optuna, or the name of an extension, which holds a dot
                       rule: self in ['Auto', 'CFO', 'BlendSearch', 'Optuna'] || self.contains('.')
                   start:
-                    description: "Auto is the fast start: known good configurations first, early stopping, growing samples of a large table, and an end before the budget once nothing improves. LowCost is the paper's: FLAML's spaces, from their cheapest point. Default: Auto."
+                    description: "Auto is the fast start: known good configurations first, early stopping, growing samples of a large table, and an end once no trial is worth its cost. LowCost is the paper's: FLAML's spaces, from their cheapest point. Default: Auto."
                     enum:
                     - Auto
                     - LowCost

@@ -134,7 +134,7 @@ def _precisions(policy: Policy, judged: Observations) -> Iterator[Precision]:
     for constraint in policy.constraints:
         count, rows = constraint.constrained, constraint.rows_by_group(judged.sample)
         errors = []
-        for estimates in constraint.estimates(judged.sample, judged.decisions):
+        for estimates in judged.estimates(constraint):
             if estimates.spreads is None:  # a rate of 0 or 1 in few rows is not free of noise
                 estimates = replace(estimates, means=(estimates.means * estimates.sizes + 2) / (estimates.sizes + 4))
             by_pair = constraint.limit.errors_by_pair(estimates)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairautoml_api.spec import JobSpec
 
+from ...capacity import MOST_CELLS_IN_FOLDS
 from ...mitigation import abilities_of
 from ...problem import Problem
 
@@ -27,10 +28,10 @@ def held_out_as_needed(problem: Problem, errors: list[list[np.ndarray]], audit_r
         return replace(problem, validation=problem.validation.take(np.arange(enough)))
     all_rows, classes = len(problem.train) + rows, problem.target.classes
     work = all_rows * (len(problem.categories) + _WORK_PER_ROW) * (classes if classes > 2 else 1)
-    is_small = (
-        len(problem.train) <= LARGE_TABLE_ROWS and work <= _WORK_PER_SECOND_OF_BUDGET * spec.search.budget_seconds
-    )
+    is_small = len(problem.train) <= LARGE_TABLE_ROWS and all_rows * len(problem.categories) <= MOST_CELLS_IN_FOLDS
+    is_quick = work <= _WORK_PER_SECOND_OF_BUDGET * spec.search.budget_seconds
     # A method that takes tens of fits would spend the budget on one trial.
     is_cheap = abilities_of(spec.search.first_mitigation).solve is not None
     may_mix = not spec.data.validation_uri
-    return replace(problem, cross_validated=is_small and is_cheap and may_mix and min(rows, audit_rows) < needed)
+    is_needed = min(rows, audit_rows) < needed
+    return replace(problem, cross_validated=is_needed and is_small and is_quick and is_cheap and may_mix)

@@ -13,6 +13,7 @@ from scipy import special
 from fairautoml_api.status import Verdict
 
 from ...fairness.constraint import Constraint, Margin, comparison_count
+from ...fairness.estimates import SELECTION_EFFECT
 from ...fairness.limits import TAIL
 from ...fairness.power import CONFIDENCE
 from ...problem import Problem
@@ -27,9 +28,10 @@ def with_margins(
     """`errors` are each comparison's, on the audit's rows. `pooled_share` is their share, if others join them."""
     held_out_rows = len(problem.validation) + problem.cross_validated * len(problem.train)
     # In standard errors of the audit: how far the truth, and the verdict's figure, can be from the held-out one.
-    share, to_truth = pooled_share or 1, math.sqrt(audit_rows / held_out_rows)
+    share, to_truth = pooled_share or 1, math.sqrt(SELECTION_EFFECT * audit_rows / held_out_rows)
     to_verdict = share * math.hypot(1, to_truth)
-    half_interval = special.ndtri(1 - TAIL) * math.sqrt(share) if verdict == "Confirmed" else 0
+    verdict_error = math.sqrt(SELECTION_EFFECT * share) if pooled_share else 1
+    half_interval = special.ndtri(1 - TAIL) * verdict_error if verdict == "Confirmed" else 0
 
     def with_margin(constraint: Constraint) -> Constraint:
         # About this many pairs can be at their bound at once, and any one may stray.

@@ -11,8 +11,8 @@ from ..budget import Budget
 from ..history import History, Proposal, Trial
 from .base import FairSearcher
 
-# A miss is over-corrected and spare slack under-corrected, so that the corrections settle on the fair side.
-_AFTER_A_MISS, _AFTER_A_HIT = 2.0, 0.5
+# A miss is over-corrected by this factor and spare slack under-corrected, to settle on the fair side.
+_BIAS = 2.0
 _LEAST_SHARE_OF_SLACK = 0.05
 
 
@@ -34,5 +34,5 @@ class CorrectedBounds:
 
 def _corrected(target_bound: Limit, used: Limit, value: float) -> Limit:
     miss = target_bound.unfairness(value) - target_bound.slack
-    slack = used.slack - miss * (_AFTER_A_MISS if miss > 0 else _AFTER_A_HIT)
+    slack = used.slack - miss * (_BIAS if miss > 0 else 1 / _BIAS)
     return target_bound.with_slack(min(max(slack, _LEAST_SHARE_OF_SLACK * target_bound.slack), target_bound.slack))
