@@ -144,7 +144,7 @@ class Incumbent(StatusModel):
     verdict: Verdict | None = None
     """Its verdict on them, under this spec's constraints."""
     passes: bool | None = None
-    """Whether it would be registered today. Where the audit rows are too few for a verdict of their own, it passes
+    """Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands
     unless they show Failed."""
     replaced: bool = False
     """Whether this run moved the alias away from it."""

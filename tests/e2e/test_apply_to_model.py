@@ -43,7 +43,8 @@ def test_the_model_loads_by_alias_and_fairlearn_agrees_with_the_status(tenant, s
     rows = prepare(pd.read_parquet(ROOT / "examples/data/adult.parquet"), read_manifest(EXAMPLE).spec).audit_set.frame
     answers = model.predict(rows.drop(columns=["income", "sex"]))
     gap = demographic_parity_difference(rows.income == ">50K", answers == ">50K", sensitive_features=rows.sex)
-    assert gap == pytest.approx(status["constraints"][0]["value"], abs=1e-6)
+    (alone,) = mlflow.artifacts.load_dict(f"runs:/{status['runId']}/model-card.json")["audit"]["holdout"]
+    assert (status["evidence"], gap) == ("CrossFitted", pytest.approx(alone["value"], abs=1e-6))
     assert (answers != rows.income).mean() == pytest.approx(status["loss"], abs=1e-6)
 
 
@@ -93,7 +94,8 @@ def test_the_operator_needed_nothing_beyond_its_role(cluster, status):
 
 def test_the_pods_cpu_limit_sets_the_number_of_workers(tenant):
     manifest = example("one-cpu")
-    manifest["spec"] |= {"pod": {"resources": {"limits": {"cpu": 1, "memory": "2Gi"}}}, "search": {"budget": "5s"}}
+    manifest["spec"] |= {"pod": {"resources": {"limits": {"cpu": 1, "memory": "2Gi"}}}}
+    manifest["spec"]["search"] = {"budget": "5s", "start": "LowCost"}  # which spends it all
     tenant.kubectl("apply", "-f", "-", stdin=manifest)
     spend = tenant.once("one-cpu", lambda status: status.get("phase") in ("Succeeded", "Failed"))["spend"]
     assert round(sum(spend.values()) / 5) == 1

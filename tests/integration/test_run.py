@@ -100,6 +100,7 @@ def test_demanding_confirmed_searches_again_with_that_aim_and_a_revert_brings_th
         ("Registered", "Confirmed", "2"),
         ("Unchanged", "Passed", "1"),
     ]
+    assert [(each["passes"], each["replaced"]) for each in confirmed["holders"]] == [(False, True)]
 
 
 def test_audits_of_a_table_are_counted_under_any_name_even_a_deleted_one(run, registry, tmp_path):

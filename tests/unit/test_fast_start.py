@@ -12,7 +12,7 @@ from fairautoml_trainer.search.history import History, Proposal
 from fairautoml_trainer.search.loop import Findings, fair_automl
 from fairautoml_trainer.search.setup import build_searcher
 from fairautoml_trainer.serving.predictors import Constant
-from histories import CONSTANT_LOSS, FakeClock, score
+from histories import CONSTANT_LOSS, FakeClock, budget_with, history, plain, score
 from tables import job, prepared
 
 SMALL = prepared().problem
@@ -60,9 +60,9 @@ def methods(findings):
 
 
 def test_it_opens_with_a_mitigation_then_one_plain_trial_then_the_other_known_good_configurations():
-    first, plain, *others = proposals(search(maxTrials=4))
+    first, second, *others = proposals(search(maxTrials=4))
     assert [proposal.config for proposal in (first, *others)] == LEARNERS[first.learner].known_good
-    assert [proposal.mitigation for proposal in (first, plain, *others)] == ["Lagrangian", None, *["Lagrangian"] * 2]
+    assert [proposal.mitigation for proposal in (first, second, *others)] == ["Lagrangian", None, *["Lagrangian"] * 2]
 
 
 def test_it_mitigates_no_more_once_a_plain_model_proves_fair():
@@ -121,6 +121,17 @@ def test_before_it_ends_it_fits_the_picks_configuration_plain_to_show_what_fairn
     assert (last.config, last.mitigated) == (findings.history.pick().proposal.config, False)
 
 
+@pytest.mark.parametrize(("strategy", "goes_on"), [("PostHoc", True), ("Adaptive", True), ("Never", False)])
+def test_a_feeble_fair_model_does_not_end_it_before_a_better_one_has_been_mitigated(strategy, goes_on):
+    spec = job(search={"strategy": strategy} | ({"mitigation": "GridSearch"} if goes_on else {})).spec.search
+    past = history(plain(5, 0.15), plain(5, 0.35, fair=True))
+    assert bool(build_searcher(SMALL, spec).suggest(past, budget_with(90))) == goes_on
+
+
+def test_a_search_that_the_budget_cuts_short_does_not_claim_to_have_stopped_by_choice():
+    assert not search(seconds=2.5).history.went_stale
+
+
 def test_it_does_not_end_before_each_learner_has_had_a_trial():
     findings = search(seconds=20, plain_is_fair=True, learners=["XGBoost", "ExtraTrees"])
     assert {proposal.learner for proposal in proposals(findings)} == {"XGBoost", "ExtraTrees"}
@@ -132,7 +143,7 @@ def test_it_does_not_end_before_each_learner_has_had_a_trial():
         ({"seconds": 600}, [25_000, 100_000, 400_000, None]),
         ({"seconds": 120}, [25_000, 100_000, 400_000, None]),
         ({"maxTrials": 5}, [25_000, 100_000, 400_000, None]),
-        ({"seconds": 12}, [25_000, 100_000]),
+        ({"seconds": 15}, [25_000, 100_000]),
     ],
 )
 def test_a_large_table_is_searched_on_growing_samples_as_far_as_the_budget_reaches(settings, sizes):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairautoml_api.spec import JobSpec
+from fairautoml_api.status import VERDICTS
 
 from ..data.dataset import Dataset
 from ..data.seen import SeenRows
@@ -26,15 +27,15 @@ class StoredModel:
     """Says why, if there is no model."""
     model: FairModel | None = None
     split_scheme: str = ""
+    verdict: str | None = None
+    """The one that it was registered with."""
 
 
 class Incumbents:
     def __init__(self, stored: Iterable[StoredModel], dataset: Dataset, sets: Sets, spec: JobSpec) -> None:
         """Judges them at once, so that the whole table need not be kept through the search."""
         self._audit_set, self._spec, self._reports = sets.audit_set, spec, list[IncumbentReport]()
-        # Audit rows that are too few to give a new model its verdict can refute an earlier one, and no more.
-        leniency = {"minimum_verdict": "Inconclusive"} if sets.evidence == "CrossFitted" else {}
-        self._gate = spec.fairness.model_copy(update=leniency)
+        self._is_cross_fitted = sets.evidence == "CrossFitted"
         self._answers: list[tuple[IncumbentReport, np.ndarray, np.ndarray]] = []
         for each in stored:
             self._reports.append(report := each.report)
@@ -73,7 +74,11 @@ class Incumbents:
         reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
         audit = judge(Observations(sample, decisions := self._decisions(model, rows), reads), policy)
         report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
-        report.rows, report.passes = len(rows), shortcoming(audit, self._gate) is None
+        gate = spec.fairness
+        # Audit rows that are too few to give a verdict can refute the one that it had, and no more.
+        if self._is_cross_fitted and stored.verdict in VERDICTS[: VERDICTS.index(gate.minimum_verdict) + 1]:
+            gate = gate.model_copy(update={"minimum_verdict": "Inconclusive"})
+        report.rows, report.passes = len(rows), shortcoming(audit, gate) is None
         self._answers.append((report, rows, decisions))
         return None
 

@@ -81,13 +81,13 @@ def _judge(
     observed: Observations, encoded: EncodedTable, model: OutsideModel, spec: JobSpec
 ) -> tuple[Audit, Observations]:
     """On the table that it was made from, a model of ours gets the evidence that its job had."""
-    if model.predictor and hasattr(model.predictor, "folds") and model.fingerprint == encoded.dataset.fingerprint:
+    if model.cross_fitted and model.fingerprint == encoded.dataset.fingerprint:
         problem, audit_rows = encoded.problem(spec)
         # Any verdict, so that a limit too fine to measure does not hide one that has failed.
         fairness = spec.fairness.model_copy(update={"minimum_verdict": "Inconclusive"})
         plan = plan_search(problem, spec.model_copy(update={"fairness": fairness}), audit_rows)
         if plan.evidence == "CrossFitted":
-            return judge_cross_fitted(observed, encoded.policy, plan.problem, model.predictor)
+            return judge_cross_fitted(observed, encoded.policy, plan.problem, model.cross_fitted)
     return judge(observed, encoded.policy), observed
 
 

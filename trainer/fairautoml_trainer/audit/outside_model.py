@@ -29,7 +29,8 @@ class OutsideModel:
     seen: SeenRows | None = None
     fingerprint: str | None = None
     loss_name: str | None = None
-    predictor: Predictor | None = None
+    cross_fitted: Predictor | None = None
+    """Its folds' models, if its verdict rested on them."""
 
     def inputs(self, raw: pd.DataFrame, frame: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
         """Picks the columns that its signature names, in their types; without names, what a job's model would read."""

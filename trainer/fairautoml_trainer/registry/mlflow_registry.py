@@ -83,7 +83,7 @@ class MlflowRegistry(Registry):
         else:
             try:
                 model = load_model(self.runs, f"models:/{version.name}/{version.version}")
-                return StoredModel(report, model, version.tags[tags.SPLIT_SCHEME])
+                return StoredModel(report, model, version.tags[tags.SPLIT_SCHEME], version.tags.get(tags.VERDICT))
             except NotLoaded as error:
                 report.not_comparable = f"it did not load ({error})"
         return StoredModel(report)

@@ -41,6 +41,7 @@ def log_model(client: mlflow.MlflowClient, run_id: str, model: FairModel, eviden
     """Adds the model to the run, and returns its URI. MLflow's own log_model would use a notebook's active run."""
     logged = client.create_logged_model(client.get_run(run_id).info.experiment_id, "model", run_id)
     facts = {tags.SPLIT_SCHEME: evidence.data.split_scheme, tags.FINGERPRINT: evidence.data.fingerprint}
+    facts |= {tags.EVIDENCE: evidence.audit.evidence} if evidence.audit else {}
     with tempfile.TemporaryDirectory() as scratch:
         details = Model(run_id=run_id, model_id=logged.model_id, metadata=facts | {tags.LOSS_NAME: evidence.loss_name})
         save_pyfunc(model, folder := Path(scratch, "model"), details)
@@ -106,8 +107,7 @@ def any_model(uri: str, spec: JobSpec) -> Iterator[OutsideModel]:
             own = loaded.get_raw_model()
             seen = SeenRows.from_bytes(getattr(own, "seen_rows", b""), facts.get(tags.SPLIT_SCHEME, ""), spec)
             fingerprint = facts.get(tags.FINGERPRINT, seen and seen.fingerprint)
-            yield OutsideModel(
-                own.predict, None, own.columns, seen, fingerprint, facts.get(tags.LOSS_NAME), own.predictor
-            )
+            folds = own.predictor if facts.get(tags.EVIDENCE) == "CrossFitted" else None
+            yield OutsideModel(own.predict, None, own.columns, seen, fingerprint, facts.get(tags.LOSS_NAME), folds)
         else:
             yield OutsideModel(loaded.predict, loaded.metadata.get_input_schema())

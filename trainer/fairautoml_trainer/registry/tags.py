@@ -17,6 +17,7 @@ NAMESPACE = "fairautoml.namespace"
 FINGERPRINT = "fairautoml.data.fingerprint"
 AUDIT_SKETCH = "fairautoml.data.audit_sketch"
 VERDICT = "fairautoml.verdict"
+EVIDENCE = "fairautoml.evidence"
 LOSS_NAME = "fairautoml.loss_name"
 HAS_EVIDENCE = "fairautoml.has_evidence"
 SETTINGS = "fairautoml.settings"
@@ -62,7 +63,6 @@ def result_tags(card: Card) -> dict[str, str]:
     assert audit
     assert decision
     figures: dict[str, object] = {
-        "evidence": audit.evidence,
         "loss": audit.loss,
         "unconstrained_loss": audit.unconstrained_loss,
         "learner": audit.learner,
@@ -95,7 +95,12 @@ def result_tags(card: Card) -> dict[str, str]:
         figures[f"constraint.{result.name}.not_covered"] = ", ".join(exempt) or None
     tags = {f"fairautoml.{name}": _text(value) for name, value in figures.items() if value is not None}
     tags |= {OWNER: card.governance.owner} if card.governance.owner else {}
-    return tags | {VERDICT: audit.verdict, LOSS_NAME: card.loss_name, SPLIT_SCHEME: card.data.split_scheme}
+    return tags | {
+        VERDICT: audit.verdict,
+        EVIDENCE: audit.evidence,
+        LOSS_NAME: card.loss_name,
+        SPLIT_SCHEME: card.data.split_scheme,
+    }
 
 
 def _text(value: object) -> str:

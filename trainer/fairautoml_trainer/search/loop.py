@@ -67,7 +67,7 @@ def fair_automl(
         findings.seconds = budget.elapsed
         for proposal in list(history.running):
             findings.record(Trial(proposal, findings.seconds - started_at[proposal], findings.seconds), None)
-    findings.finished = True
+    findings.finished, history.went_stale = True, history.went_stale and budget.share_used < 1
     for observe in observers:
         observe(findings, budget)
     return findings

@@ -82,7 +82,7 @@ def build_searcher(problem: Problem, spec: SearchSpec, start: Start = _COLD) -> 
     if not solves and any(constraint.margins for constraint in problem.constraints):
         searcher = CorrectedBounds(searcher, [constraint.target_bound for constraint in problem.constraints])
     if is_quick:
-        searcher = WhileWorthwhile(searcher, spec.learners, needs_plain_twin=spec.strategy == "Adaptive")
+        searcher = WhileWorthwhile(searcher, spec.learners, spec.strategy)
     if is_quick and solves and spec.strategy == "Adaptive":
         searcher = Opening(searcher, start.known_good(problem, spec))
     # The other methods need every group among the training rows, which a sample may lack.

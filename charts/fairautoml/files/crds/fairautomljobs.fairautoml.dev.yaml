@@ -1166,7 +1166,7 @@ spec:
                       description: Its verdict on them, under this spec's constraints.
                     passes:
                       type: boolean
-                      description: Whether it would be registered today. Where the audit rows are too few for a verdict of their own, it passes unless they show Failed.
+                      description: Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands unless they show Failed.
                     replaced:
                       description: 'Whether this run moved the alias away from it. Default: false.'
                       type: boolean

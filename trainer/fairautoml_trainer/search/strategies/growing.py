@@ -45,7 +45,11 @@ class GrowingSamples:
         is_urgent = (
             growth_in_time < _CAUTION * growth_to_all or budget.max_trials - budget.trials_started <= growth_to_all**0.5
         )
-        if growth <= 1 or not (is_exhausted or has_had_its_time or is_urgent):
+        if (
+            not self._sample
+            or growth < min(_CAUTION, growth_to_all)
+            or not (is_exhausted or has_had_its_time or is_urgent)
+        ):
             return None
         self._rows = round(self._rows * growth)
         return Proposal(best.proposal.learner, best.proposal.config, best.mitigated)

@@ -5,7 +5,7 @@ from statistics import median
 from ..budget import Budget
 from ..costs import ecf
 from ..history import History, Proposal, Trial
-from .base import FairSearcher
+from .base import FairSearcher, candidates
 
 # The budget says what the job would pay. One more improvement is small, so it is worth only a part of that.
 _SHARE_OF_BUDGET = 0.04
@@ -18,13 +18,15 @@ def worth_of_an_improvement(history: History, budget: Budget) -> float:
 
 
 class WhileWorthwhile:
-    def __init__(self, searcher: FairSearcher, learners: list[str], needs_plain_twin: bool) -> None:
-        self._searcher, self._learners, self._needs_plain_twin = searcher, set(learners), needs_plain_twin
+    def __init__(self, searcher: FairSearcher, learners: list[str], strategy: str) -> None:
+        self._searcher, self._learners, self._strategy = searcher, set(learners), strategy
 
     def suggest(self, history: History, budget: Budget) -> Proposal | None:
         pick, tried = history.pick(), [*(trial.proposal for trial in history.trials), *history.running]
-        # Without a fair model there is all to gain, and nothing is known of a learner that has not been tried.
+        # Without a fair model there is all to gain, and nothing is known of a learner or mitigation until it is tried.
         is_known = pick is not None and pick.fair and self._learners <= {proposal.learner for proposal in tried}
+        if self._strategy != "Never" and not history.of(mitigated=True):
+            is_known = is_known and all(trial.loss >= history.fair_loss for trial in candidates(history))
         history.went_stale = is_known and ecf(history, history.trials) > worth_of_an_improvement(history, budget)
         if not (pick and history.went_stale):
             return self._searcher.suggest(history, budget)
@@ -32,7 +34,7 @@ class WhileWorthwhile:
         own = pick.proposal
         plain = [(each.learner, each.config, each.rows) for each in tried if not each.mitigated]
         is_shown = own.source or (own.learner, own.config, own.rows) in plain or own.rows != tried[-1].rows
-        return Proposal(own.learner, own.config) if self._needs_plain_twin and not is_shown else None
+        return Proposal(own.learner, own.config) if self._strategy == "Adaptive" and not is_shown else None
 
     def update(self, trial: Trial) -> None:
         self._searcher.update(trial)
