@@ -69,9 +69,8 @@ def test_a_node_that_is_killed_costs_only_its_trial(cluster):
             killed_after.append(len(findings.history.trials))
             cluster.send_signal(signal.SIGUSR1)
 
-    spec = job(
-        search={"maxTrials": 40, "parallelism": None, "mitigation": "Lagrangian", "ray": {"address": cluster.address}}
-    )
+    every_trial = {"maxTrials": 40, "start": "LowCost", "mitigation": "Lagrangian"}
+    spec = job(search=every_trial | {"parallelism": None, "ray": {"address": cluster.address}})
     findings = search(PROBLEM, spec.spec.search, [kill_a_node_while_both_work])
     trials = findings.history.trials
     assert [trial.failure for trial in trials if not trial.evaluation] == ["its Ray worker or node was lost"]
