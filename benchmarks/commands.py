@@ -87,6 +87,7 @@ def main() -> None:
         for name in names:
             now, then = (measure(frame, code) for frame in [TABLES[name]()] for code in (str(ROOT), release))
             lines.append([name, *(f"{ours:.1f} ({theirs:.1f})" for ours, theirs in zip(now, then, strict=True))])
+            print(*lines[-1], file=sys.stderr)
     print(table(["Table", "`run`", "`run`, `Unchanged`", "`check`", "`audit`", "`fit`"], lines))
 
 

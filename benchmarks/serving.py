@@ -1,4 +1,4 @@
-"""`make bench-speed`, second part: what predicting a million Adult rows costs, on one thread, in CPU seconds."""
+"""`make bench-speed`, second part: what predicting 200,000 Adult rows costs, on one thread, in CPU seconds."""
 
 import tempfile
 from functools import partial
@@ -12,12 +12,13 @@ from fairautoml_api.manifest import read_manifest
 from fairautoml_trainer.library import fit
 from fairautoml_trainer.registry.packaging import save_pyfunc
 from fairautoml_trainer.serving import storage
+from fairautoml_trainer.serving.predictors import Rows
 from fairautoml_trainer.serving.schema import encode
 
 from .timing import least_seconds
 
 EXAMPLE = Path(__file__).parents[1] / "examples/adult.yaml"
-ROWS = 1_000_000
+ROWS = 200_000
 
 
 def main() -> None:
@@ -32,9 +33,9 @@ def main() -> None:
         boosters = [part.booster for part in storage.parts(model) if hasattr(part, "booster")]
         matrix, one = encode(model.features, rows), rows.head(1)
         with threadpool_limits(1):
-            bare = least_seconds(lambda: [booster.inplace_predict(matrix) for booster in boosters])
+            bare = least_seconds(lambda: model.predictor.score(Rows(matrix), len(model.labels)))
             trees = sum(booster.num_boosted_rounds() for booster in boosters)
-            print(f"The {len(boosters)} bare boosters, of {trees} trees in all, on encoded rows: {bare:.2f} s")
+            print(f"The {len(boosters)} boosters, of {trees} trees in all, on encoded rows: {bare:.2f} s")
             for name, predict, repeats in (("own", pyfunc.get_raw_model().predict, 3), ("pyfunc", pyfunc.predict, 1)):
                 many, single = least_seconds(partial(predict, rows), repeats), least_seconds(partial(predict, one), 20)
                 print(
