@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import warnings
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from ..imports import import_alone, starting_up
@@ -41,4 +42,5 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     warnings.simplefilter("ignore")  # a poor configuration shows in its score
-    serve(Connection(int(sys.argv[1])))
+    with suppress(EOFError, ConnectionError):  # the parent was killed
+        serve(Connection(int(sys.argv[1])))
