@@ -10,9 +10,10 @@ from ..cache import digest
 from .cells import SUITES
 from .report import report
 from .runner import ROOT, complete, read
+from .scores_report import scores_report
 from .tools import TOOLS
 
-_OURS = "ours", "whole budget"
+_OURS = "ours", "ours, Free", "whole budget"
 
 
 def main() -> None:
@@ -37,7 +38,8 @@ def main() -> None:
             complete(results, draws, tools, given.data, given.jobs)
     runs = pd.concat([read(results) for results in files.values() if results.exists()])
     given.output.mkdir(parents=True, exist_ok=True)
-    (page := given.output / f"population-{given.suite}.md").write_text(report(runs, draws))
+    write = scores_report if draws[0][0].decision else report
+    (page := given.output / f"population-{given.suite}.md").write_text(write(runs, draws))
     print(f"The report is in {page}")
 
 

@@ -3,19 +3,23 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from .cells import CELLS, LONG_CELLS
+from .cells import CELLS, LONG_CELLS, SCORE_CELLS
 from .tools import TOOLS
-from .truth import judge
+from .truth import judge, judge_merit, judge_scores
 
 
 def attempt(data: Path, tool: str, name: str, seed: int) -> dict[str, Any]:
-    cell = next(cell for cell in CELLS + LONG_CELLS if cell.name == name)
+    cell = next(cell for cell in CELLS + LONG_CELLS + SCORE_CELLS if cell.name == name)
     sample, rest = cell.population.draw(data, cell.rows, seed)
     fit = TOOLS[tool].fit(cell, limits := cell.limits(sample), sample, seed)
     record = {"ending": fit.ending, "verdict": fit.verdict, "seconds": fit.seconds and round(fit.seconds, 2)}
     inputs = rest.drop(columns=cell.population.target)
+    if fit.merits:
+        return record | {"merits": json.dumps([judge_merit(cell, rest, merit(inputs)) for merit in fit.merits])}
+    if cell.decision and (predict := cast(Any, fit.predict)):
+        return record | judge_scores(cell, limits, rest, predict(inputs), predict(inputs, {"probability": True}))
     picks = [(at, judge(cell.population, limits, rest, predict(inputs))) for at, predict in fit.picks]
     if picks:  # the last is the model that was returned
         return (

@@ -14,7 +14,7 @@ _KINDS = {
     "ratio": ("DemographicParity", "minRatio"),
     "loss": ("BoundedGroupLoss", "maxLoss"),
 }
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS, _LOOSE_RATIO = 4, 0.5
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,26 @@ class Cell:
     """Without one, the job demands `Confirmed`, at a limit of four standard errors of the whole sample."""
     also: Limit | None = None
     budget: int = 30
+    rate: float | None = None
+    """The favourable rate. This and the next two are the spec's decision."""
+    threshold: float | None = None
+    range: tuple[float, float] | None = None
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        fields = {"favorableRate": self.rate, "threshold": self.threshold, "range": self.range and list(self.range)}
+        return {name: value for name, value in fields.items() if value}
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it has a decision, at which the plain model is well within the limit."""
+        return bool(self.rate) and self.bound == _LOOSE_RATIO
 
     @property
     def name(self) -> str:
         also = f" and {self.also.kind} {self.also.bound} by {self.also.attribute}" if self.also else ""
-        return f"{self.table} {self.rows} {self.kind} {self.bound or 'confirmed'}{also} {self.budget}s"
+        decision = "".join(f" {name} {value}" for name, value in self.decision.items())
+        return f"{self.table} {self.rows} {self.kind} {self.bound or 'confirmed'}{also}{decision} {self.budget}s"
 
     @property
     def population(self) -> Population:
@@ -64,7 +79,7 @@ class Cell:
             "data": {name: value for name, value in (data | {"idColumn": own.person}).items() if value is not None},
             "fairness": {"constraints": constraints} | ({} if self.bound else {"minimumVerdict": "Confirmed"}),
             "search": {"budget": f"{self.budget}s", "parallelism": 1, "seed": seed},
-        }
+        } | ({"decision": self.decision} if self.decision else {})
 
 
 _PUBLIC, _LARGE = ("adult", "bank", "income", "employment", "hmda"), ("income", "employment", "hmda")
@@ -93,8 +108,19 @@ TUNING_CELLS = [
     Cell("income by race", 6000, "parity", 0.15),
     Cell("visits", 6000, "parity", 0.1),
 ]
+SCORE_CELLS = [
+    *(Cell("hmda", 30_000, "ratio", ratio, rate=0.7) for ratio in (_LOOSE_RATIO, 0.7, 0.8)),
+    *(Cell("hmda", 30_000, "ratio", ratio, rate=0.8, range=(0.7, 0.9)) for ratio in (0.7, 0.8)),
+    Cell("hmda", 30_000, "ratio", 0.8, threshold=0.2),
+    *(Cell("income", 30_000, "ratio", ratio, rate=0.4) for ratio in (_LOOSE_RATIO, 0.8, 0.9)),
+    Cell("income", 30_000, "ratio", 0.8, rate=0.4, range=(0.3, 0.5)),
+    Cell("income", 30_000, "parity", rate=0.4, range=(0.2, 0.8)),
+    Cell("income", 30_000, "ratio", 0.8, threshold=0.6),
+]
 SUITES = {
+    "scores-tuning": [(cell, seed) for seed in (0, 1) for cell in SCORE_CELLS],
+    "scores": [(cell, seed) for seed in (100, 101, 102, 103) for cell in SCORE_CELLS],
     "tuning": [(cell, seed) for seed in (0, 1) for cell in TUNING_CELLS],
     "report": [(cell, seed) for seed in (100, 101, 102) for cell in CELLS] + [(cell, 100) for cell in LONG_CELLS],
 }
-"""Never tune on the report's seeds."""
+"""Never tune on seeds of 100 and over."""

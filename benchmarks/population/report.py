@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..markdown import Row, table
 from .cells import Cell
+from .scores_report import cost_of_keeping
 
 
 def report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
@@ -24,11 +25,12 @@ def report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
         "# Against whole populations",
         f"Seeds {', '.join(map(str, sorted(set(runs.seed))))}; CPU seconds on {' and '.join(set(runs.processor))}.",
         table(["", *figures], lines),
+        cost_of_keeping(runs),
         "For each cell: models given, of runs; how many of those are truly fair; then the mean true loss and value of"
         " all the models found, and the mean seconds.",
         table(["Population, rows, limit, budget", *figures], cells),
     )
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def _figures(runs: pd.DataFrame, release: pd.DataFrame) -> dict[str, str]:

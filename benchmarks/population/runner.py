@@ -19,6 +19,7 @@ from .tools import TOOLS
 ROOT, RELEASE = Path(__file__).parents[2], "53fdfdd"
 KEY = ["cell", "seed", "tool"]
 _COLUMNS = [*KEY, "ending", "verdict", "seconds", "loss", "value", "within", "picks", "processor"]
+_COLUMNS += ["rate", "ratio", "bad_rate", "auc", "calibration", "merits"]
 # Idle threads burn CPU time.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
@@ -41,7 +42,7 @@ def complete(results: Path, draws: list[tuple[Cell, int]], tools: list[str], dat
     print(f"{len(wanted) - len(missing)} runs of {', '.join(tools)} are stored; {len(missing)} to go", flush=True)
     results.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as release:
-        if any(tool == "release" for _, _, tool in missing):
+        if any(TOOLS[tool].is_release for _, _, tool in missing):
             unpack_release(release)
         pool = ThreadPoolExecutor(at_once)
         try:
@@ -57,7 +58,7 @@ def complete(results: Path, draws: list[tuple[Cell, int]], tools: list[str], dat
 
 def _run(cell: str, seed: int, tool: str, data: Path, release: str) -> dict[str, Any]:
     python = ROOT / own / "bin/python" if (own := TOOLS[tool].environment) else sys.executable
-    path = {"PYTHONPATH": f"{release}/api:{release}/trainer"} if tool == "release" else {}
+    path = {"PYTHONPATH": f"{release}/api:{release}/trainer"} if TOOLS[tool].is_release else {}
     command = [str(python), "-m", f"{__package__}.attempt", str(data.resolve()), tool, cell, str(seed)]
     ended = subprocess.run(command, cwd=ROOT, env=os.environ | _ENVIRONMENT | path, capture_output=True, text=True)
     if ended.returncode:

@@ -9,6 +9,7 @@ from fairautoml_trainer.data.layout import Table
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.evaluation import evaluate
 from fairautoml_trainer.pipeline import split
+from fairautoml_trainer.samples import Predictions
 from testbed.manifests import manifest
 
 # The mitigations that can be expected to reach a limit. One with nothing to turn, such as reweighing, cannot.
@@ -50,11 +51,11 @@ def prepared(frame=None, **changes):
 
 
 def judged(unseen, decisions):
-    return judge(Observations(unseen.sample, decisions), unseen.policy)
+    return judge(Observations(unseen.sample, Predictions(decisions)), unseen.policy)
 
 
 def validate_on(problem, predictor):
-    return evaluate(problem, problem.validation, predictor.predict(problem.validation.rows))
+    return evaluate(problem, problem.validation, Predictions(predictor.predict(problem.validation.rows)))
 
 
 def small_config(learner_name, problem):

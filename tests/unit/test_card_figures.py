@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from fairlearn import metrics
 
+from fairautoml_trainer.audit.answers import decisions_of
 from fairautoml_trainer.audit.card.features import importances, proxies
 from fairautoml_trainer.audit.card.groups import breakdowns
 from fairautoml_trainer.audit.card.schema import json_schema
-from fairautoml_trainer.audit.judging import decisions_of
 from fairautoml_trainer.samples import Target
 from tables import judged, loans, prepared
 from testbed.manifests import PARITY

@@ -62,7 +62,7 @@ def test_the_saved_models_members_give_the_decisions_that_the_search_measured():
     result, sets = audited(loans())
     folds = Folds.of(sets.problem)
     (trial,) = result.history.trials
-    assert sets.problem.loss(folds.held_out, folds.decisions_of(result.model.predictor)) == trial.loss
+    assert sets.problem.loss(folds.held_out, folds.predictions_of(result.model.predictor).decisions) == trial.loss
 
 
 def test_a_model_of_other_folds_is_judged_on_the_audit_rows_alone():

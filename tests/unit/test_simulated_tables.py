@@ -16,6 +16,7 @@ from fairautoml_trainer.data.dataset import understand
 from fairautoml_trainer.data.encoding import encode_table
 from fairautoml_trainer.data.seen import SeenRows
 from fairautoml_trainer.fairness.limits import MaxDifference
+from fairautoml_trainer.samples import Predictions
 from tables import job
 
 DRAWS, ROWS = 100, 2500
@@ -53,7 +54,7 @@ def verdicts(metric, copies, grows, seed):
     decisions, audit = tree.predict(last.rows.frame[features]), last.split.audit
 
     def verdict(rows):
-        return judge(Observations(coded.everyone.take(rows), decisions[rows]), policy).verdict
+        return judge(Observations(coded.everyone.take(rows), Predictions(decisions[rows])), policy).verdict
 
     seen = SeenRows.of(first, spec)
     unseen = audit[seen.never_seen(last, spec)[audit]]

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from .samples import Sample, Target, mean_and_error
+from .samples import Predictions, Sample, Target, mean_and_error
 
 RARE_LABEL_SHARE = 0.15
 
@@ -27,6 +27,13 @@ class Loss:
 
     def __call__(self, sample: Sample, decisions: np.ndarray) -> float:
         return sample.outcomes.mean(self.terms(sample.outcomes, decisions[sample.known]))
+
+    def of(self, sample: Sample, predictions: Predictions) -> float:
+        return self(sample, self.reads(predictions))
+
+    def reads(self, predictions: Predictions) -> np.ndarray:
+        """Returns what its terms are of."""
+        return predictions.decisions
 
     def errors(self, y: np.ndarray, decisions: np.ndarray) -> np.ndarray:
         """Returns each row's own miss, unweighted: what BoundedGroupLoss averages."""
@@ -95,6 +102,37 @@ class OneMinusF1(Loss):
         return 1 - np.mean([_f1_terms(sample, sample.y == label, decisions == label) for label in scored], axis=0)
 
 
+class ProbabilityLoss(Loss):
+    def reads(self, predictions: Predictions) -> np.ndarray:
+        assert predictions.probabilities is not None
+        return predictions.probabilities
+
+    def best_constant(self, sample: Sample) -> np.ndarray:
+        return np.full(len(sample), sample.outcomes.mean(sample.outcomes.y))
+
+
+class LogLoss(ProbabilityLoss):
+    description = "log loss"
+
+    def terms(self, sample: Sample, chances: np.ndarray) -> np.ndarray:
+        return -np.log(np.maximum(np.where(sample.y, chances, 1 - chances), np.finfo(float).eps))
+
+
+class OneMinusAUC(ProbabilityLoss):
+    description = "loss (1 - AUC)"
+
+    def terms(self, sample: Sample, chances: np.ndarray) -> np.ndarray:
+        """The loss plus each row's influence on it: DeLong's share of the other label's rows that it is behind."""
+        if not 0 < (positives := sample.mean(sample.y)) < 1:
+            return np.full(len(sample), 0.5)
+        ranks = np.unique(chances, return_inverse=True)[1]
+        shares = np.array([np.bincount(ranks, sample.weighted(sample.y == label)) for label in (0, 1)])
+        shares = shares / shares.sum(axis=1, keepdims=True)
+        below = shares.cumsum(axis=1) - shares / 2
+        misplaced, loss = np.where(sample.y, 1 - below[0, ranks], below[1, ranks]), shares[0] @ below[1]
+        return loss + (misplaced - loss) / np.where(sample.y, positives, 1 - positives)
+
+
 class MSE(Loss):
     description, is_for_regression = "mean squared error", True
 
@@ -117,13 +155,14 @@ class MAE(Loss):
         return np.full(len(sample), median)
 
 
-LOSSES = {loss.__name__: loss for loss in (Error, BalancedError, OneMinusF1, MSE, MAE)}
+LOSSES = {loss.__name__: loss for loss in (Error, BalancedError, OneMinusF1, LogLoss, OneMinusAUC, MSE, MAE)}
 
 
 def automatic_loss(target: Target, everyone: Sample, rows: np.ndarray, last: str | None) -> Loss:
-    """Chooses the loss for `loss: Auto`: the model's last, if that suits the task, or else by the labels' shares."""
-    if last in LOSSES and LOSSES[last].is_for_regression == (not target.classes):
-        return LOSSES[last](target)
+    """Chooses the loss for `loss: Auto` without a decision: the last, if that suits, or else by the labels' shares."""
+    kept = LOSSES.get(last or "")
+    if kept and kept.is_for_regression == (not target.classes) and not issubclass(kept, ProbabilityLoss):
+        return kept(target)
     if not target.classes:
         return MSE(target)
     totals = np.bincount(everyone.y[rows], None if everyone.weights is None else everyone.weights[rows], target.classes)

@@ -1,12 +1,31 @@
 """All that the search is given. The audit rows are not in it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from .decision import DecisionRule
 from .fairness.constraint import Constraint, Fair
 from .fairness.limits import Limit
 from .losses import Loss
-from .samples import Sample, Target, joined
+from .samples import Predictions, Sample, Target, joined
+from .serving.predictors import Predictor, Rows
+
+
+@dataclass(frozen=True)
+class Effect:
+    """When rows are given another row's value of a feature: the shares whose decision moves with it, and against it."""
+
+    rising: float
+    falling: float
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.rising > self.falling else -1
+
+    def along(self, sign: int) -> float:
+        return self.rising if sign > 0 else self.falling
 
 
 @dataclass(frozen=True)
@@ -21,6 +40,14 @@ class Problem:
     """The built-in ones that the spec permits."""
     cross_validated: bool = False
     """Whether trials are scored on the training rows too, each by a model that was not fitted to it."""
+    rule: DecisionRule | None = None
+    """Without one, a model decides as it was trained to."""
+    directions: dict[int, int] = field(default_factory=dict)
+    """By feature: 1 if a learner's score must never fall with it, and -1 if it must never rise."""
+    plain_effects: dict[int, Effect] = field(default_factory=dict)
+    """Of the other features whose direction a plain model clearly shows."""
+    keeps_directions: bool = False
+    """Whether mitigations must keep those too."""
 
     @property
     def target(self) -> Target:
@@ -39,6 +66,13 @@ class Problem:
     def constant_loss(self) -> float:
         """The held-out loss of the best model that gives everyone one answer."""
         return self.loss.of_the_best_constant(self.held_out)
+
+    def answers(self, predictor: Predictor, rows: Rows) -> np.ndarray:
+        """Decisions, or under a rule the log-odds that it will cut."""
+        return predictor.log_odds(rows) if self.rule else predictor.predict(rows)
+
+    def predictions(self, held_out: Sample, answers: np.ndarray) -> Predictions:
+        return self.rule.apply(held_out, answers) if self.rule else Predictions(answers)
 
     def with_target_bounds(self, target_bounds: Iterable[Limit]) -> "Problem":
         pairs = zip(self.constraints, target_bounds, strict=True)

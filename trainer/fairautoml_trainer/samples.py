@@ -82,14 +82,31 @@ class Sample:
         return replace(self.take(np.append(drawn, kinds[1])), weights=None)
 
 
+@dataclass(frozen=True)
+class Predictions:
+    """What a model says of some rows. The last two are for two classes, and only where the policy needs them."""
+
+    decisions: np.ndarray
+    log_odds: np.ndarray | None = None
+    """Of the score, less those at the cut-off."""
+    probabilities: np.ndarray | None = None
+
+    def followed_by(self, other: "Predictions") -> "Predictions":
+        pairs = (self.log_odds, other.log_odds), (self.probabilities, other.probabilities)
+        return Predictions(np.append(self.decisions, other.decisions), *(_both(*pair) for pair in pairs))
+
+
+def _both(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
+    return None if first is None or second is None else np.append(first, second)
+
+
 def joined(first: Sample, second: Sample) -> Sample:
     """No person may be in both."""
     people = None
     if first.people is not None and second.people is not None:
         people = np.concatenate([first.people, second.people + first.people.max() + 1])
     groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
-    pairs = (first.weights, second.weights), (first.has_outcome, second.has_outcome)
-    weights, known = (None if one is None or other is None else np.append(one, other) for one, other in pairs)
+    weights, known = _both(first.weights, second.weights), _both(first.has_outcome, second.has_outcome)
     return Sample(np.concatenate([first.x, second.x]), np.append(first.y, second.y), groups, people, weights, known)
 
 

@@ -1,6 +1,7 @@
 """What a user asks for. Defaults live here and not in the CRD, so an upgrade changes no stored spec."""
 
 from .data import DataSpec, S3Spec, SplitSpec
+from .decision import DecisionSpec
 from .fairness import ConstraintSpec, FairnessSpec, GroupingSpec
 from .governance import GovernanceSpec
 from .job import JobSpec, Task
@@ -12,6 +13,7 @@ from .search import SearchSpec
 __all__ = [
     "ConstraintSpec",
     "DataSpec",
+    "DecisionSpec",
     "FairnessSpec",
     "GovernanceSpec",
     "GroupingSpec",

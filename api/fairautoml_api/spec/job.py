@@ -5,12 +5,23 @@ from typing import Any, Literal
 from ..base import Duration, IntOrString, Rule, SpecModel, is_extension, seconds_of
 from ..logs import without_query
 from .data import DataSpec
+from .decision import DecisionSpec
 from .fairness import RATE_METRICS, FairnessSpec
 from .governance import GovernanceSpec
-from .mitigations import CONSTRAINTS, LOSS, TASK, mitigation_rules
+from .mitigations import (
+    CONSTRAINTS,
+    CUTS_A_SCORE,
+    HAS_DIRECTIONS,
+    LOSS,
+    MITIGATIONS,
+    SCORE_LOSSES,
+    TASK,
+    mitigation_rules,
+)
+from .model import ModelSpec
 from .pod import PodSpec
 from .registry import RegistrySpec
-from .search import SearchSpec
+from .search import MONOTONE_LEARNERS, SearchSpec
 
 Task = Literal["BinaryClassification", "MulticlassClassification", "Regression"]
 CLUSTER_FIELDS = ("pod", "suspend", "deadline")
@@ -29,9 +40,21 @@ _TASK_RULES = (
     ),
     Rule(
         "search.loss",
-        "Regression takes MSE or MAE; classification takes Error, BalancedError or OneMinusF1",
+        "Regression takes MSE or MAE; classification takes the other losses",
         f"{LOSS} == 'Auto' || ({TASK} == 'Regression') == ({LOSS} in ['MSE', 'MAE'])",
         lambda s: s.search.loss == "Auto" or (s.task == "Regression") == (s.search.loss in ("MSE", "MAE")),
+    ),
+    Rule(
+        "task",
+        f"decision and the losses {' and '.join(SCORE_LOSSES)} are for BinaryClassification",
+        f"{TASK} == 'BinaryClassification' || !{CUTS_A_SCORE}",
+        lambda s: s.task == "BinaryClassification" or not s.cuts_a_score,
+    ),
+    Rule(
+        "model",
+        "several classes have no order: remove increasing and decreasing",
+        f"{TASK} != 'MulticlassClassification' || !{HAS_DIRECTIONS}",
+        lambda s: s.task != "MulticlassClassification" or not s.directions,
     ),
     Rule(
         "data",
@@ -68,6 +91,22 @@ _MITIGATION_RULES = (
     ),
 )
 
+_DIRECTION_RULES = (
+    Rule(
+        "search.learners",
+        f"only {' and '.join(MONOTONE_LEARNERS)} can keep model.increasing and model.decreasing",
+        f"!{HAS_DIRECTIONS} || !self.?search.?learners.hasValue()"
+        f" || self.search.learners.all(a, a in {list(MONOTONE_LEARNERS)})",
+        lambda s: not s.directions or set(s.search.learners) <= set(MONOTONE_LEARNERS),
+    ),
+    Rule(
+        "search.mitigation",
+        "an extension's mitigation is not known to keep model.increasing or model.decreasing",
+        f"!{HAS_DIRECTIONS} || !({_MITIGATION_IS_EXTENSION})",
+        lambda s: not s.directions or not is_extension(s.search.mitigation),
+    ),
+)
+
 _DEADLINE_RULE = Rule(
     "deadline",
     "must be longer than search.budget, which is 5m by default",
@@ -83,6 +122,11 @@ class JobSpec(SpecModel):
     """The table to learn from."""
     fairness: FairnessSpec
     """What the model must meet on rows that it has never seen."""
+    decision: DecisionSpec | None = None
+    """Where a binary task's score is cut. Mitigation aims at this decision, the audit judges it, and the model makes
+    it. Without it, the loss decides."""
+    model: ModelSpec = ModelSpec()
+    """Which way features may move the score."""
     search: SearchSpec = SearchSpec()
     """How long to search, and over what."""
     registry: RegistrySpec = RegistrySpec()
@@ -100,7 +144,23 @@ class JobSpec(SpecModel):
     rerun_token: IntOrString | None = None
     """A new value asks for a new search on the same inputs."""
 
-    rules = (*_TASK_RULES, *_MITIGATION_RULES, _DEADLINE_RULE)
+    rules = (*_TASK_RULES, *_MITIGATION_RULES, *_DIRECTION_RULES, _DEADLINE_RULE)
+
+    @property
+    def cuts_a_score(self) -> bool:
+        """Whether a cut-off is set after the fit. Otherwise the model decides as it was trained to."""
+        return self.decision is not None or self.search.loss in SCORE_LOSSES
+
+    @property
+    def directions(self) -> dict[str, int]:
+        """Of the columns that have one declared: 1 for increasing, and -1 for decreasing."""
+        return dict.fromkeys(self.model.increasing, 1) | dict.fromkeys(self.model.decreasing, -1)
+
+    @property
+    def keeps_other_directions(self) -> bool:
+        takes = MITIGATIONS.get(self.search.first_mitigation)
+        is_able = bool(takes and takes.keeps_directions) and set(self.search.learners) <= set(MONOTONE_LEARNERS)
+        return is_able and self.model.other_directions == "Keep" and self.task != "MulticlassClassification"
 
     def outcome_settings(self) -> dict[str, Any]:
         """The fields that affect the outcome. Defaults are left out, so that an upgrade is no edit."""
@@ -125,6 +185,8 @@ class JobSpec(SpecModel):
             "fairness.constraints[].attributes": fairness.attributes,
             "data.exclude": data.exclude,
             "data.categorical": data.categorical,
+            "model.increasing": self.model.increasing,
+            "model.decreasing": self.model.decreasing,
         }
         return named + [(field, name) for field, names in lists.items() for name in names]
 

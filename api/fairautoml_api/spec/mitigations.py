@@ -11,6 +11,9 @@ from ..base import Rule
 TASK = "self.?task.orValue('BinaryClassification')"
 LOSS = "self.?search.?loss.orValue('Auto')"
 CONSTRAINTS = "self.fairness.constraints"
+SCORE_LOSSES = ["LogLoss", "OneMinusAUC"]
+CUTS_A_SCORE = f"(has(self.decision) || {LOSS} in {SCORE_LOSSES})"
+HAS_DIRECTIONS = "(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0)"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Takes:
     metrics: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     """Of maxDifference, minRatio and maxLoss."""
+    aims_at_a_cut_off: bool = False
+    """Whether its score can be cut where the spec says."""
+    keeps_directions: bool = False
+    """Whether its decisions are monotone if its learner's scores are."""
 
     def conditions(self) -> Iterator[tuple[str, str, Callable[[Any], bool]]]:
         """Each as a phrase, in CEL, and as a test of a JobSpec."""
@@ -34,6 +41,18 @@ class Takes:
                 "reads the attributes at prediction: set fairness.attributesAtPrediction to Allow",
                 "self.fairness.?attributesAtPrediction.orValue('') == 'Allow'",
                 lambda spec: spec.fairness.attributes_at_prediction == "Allow",
+            )
+        if not self.aims_at_a_cut_off:
+            yield (
+                f"cannot aim at a cut-off, so takes neither decision nor the losses {' and '.join(SCORE_LOSSES)}",
+                f"!{CUTS_A_SCORE}",
+                lambda spec: not spec.cuts_a_score,
+            )
+        if not self.keeps_directions:
+            yield (
+                "cannot keep model.increasing or model.decreasing",
+                f"!{HAS_DIRECTIONS}",
+                lambda spec: not spec.directions,
             )
         if self.one_constraint:
             yield "takes one constraint", f"size({CONSTRAINTS}) == 1", lambda spec: len(spec.fairness.constraints) == 1
@@ -60,9 +79,9 @@ class Takes:
 
 # Each one's code is the file of its name in trainer/fairautoml_trainer/mitigation/. Auto starts with the first.
 MITIGATIONS = {
-    "Lagrangian": Takes(),
+    "Lagrangian": Takes(aims_at_a_cut_off=True, keeps_directions=True),
     "ExponentiatedGradient": Takes(),
-    "GridSearch": Takes(),
+    "GridSearch": Takes(keeps_directions=True),
     "GroupThresholds": Takes(
         reads_attributes=True,
         one_constraint=True,
@@ -70,13 +89,20 @@ MITIGATIONS = {
         losses=("Error", "BalancedError"),
         limits=("maxDifference",),
     ),
-    "DisparateImpactRepair": Takes(reads_attributes=True, one_constraint=True, metrics=("DemographicParity",)),
+    "DisparateImpactRepair": Takes(
+        reads_attributes=True,
+        one_constraint=True,
+        metrics=("DemographicParity",),
+        aims_at_a_cut_off=True,
+        keeps_directions=True,
+    ),
 }
 DEFAULT_MITIGATION = next(iter(MITIGATIONS))
 
 
 def permitted_mitigations(spec: Any) -> list[str]:
-    return [name for name, takes in MITIGATIONS.items() if all(holds(spec) for _, _, holds in takes.conditions())]
+    able = (name for name, takes in MITIGATIONS.items() if takes.keeps_directions or not spec.keeps_other_directions)
+    return [name for name in able if all(holds(spec) for _, _, holds in MITIGATIONS[name].conditions())]
 
 
 def mitigation_rules() -> Iterator[Rule]:

@@ -8,6 +8,8 @@ from ..base import BuiltInOrExtension, Duration, Rule, Seed, SpecModel, seconds_
 from .mitigations import DEFAULT_MITIGATION, MITIGATIONS
 
 LEARNERS = ("XGBoost", "LightGBM", "RandomForest", "ExtraTrees", "Linear")
+MONOTONE_LEARNERS = ("XGBoost", "LightGBM")
+"""Those that can keep a feature's direction."""
 SEARCHERS = ("Auto", "CFO", "BlendSearch", "Optuna")
 
 
@@ -19,9 +21,11 @@ class RaySpec(SpecModel):
 class SearchSpec(SpecModel):
     budget: Duration = "5m"
     """The most wall time for the search, such as 90s, 10m or 1h30m. Reading the data and registering are outside it."""
-    loss: Literal["Auto", "Error", "BalancedError", "OneMinusF1", "MSE", "MAE"] = "Auto"
-    """What the search minimises. Auto is MSE for regression, BalancedError when the rarest label is under 15% of the
-    rows, and otherwise Error (1 - accuracy). Under Auto, a retraining keeps the loss that its model last used."""
+    loss: Literal["Auto", "Error", "BalancedError", "OneMinusF1", "LogLoss", "OneMinusAUC", "MSE", "MAE"] = "Auto"
+    """What the search minimises. Auto is LogLoss with a decision block, MSE for regression, BalancedError when the
+    rarest label is under 15% of the rows, and otherwise Error (1 - accuracy); of the last two, a retraining keeps the
+    one that its model used. LogLoss and OneMinusAUC judge the probabilities, and without a decision block cut them at
+    0.5."""
     strategy: Literal["Adaptive", "Always", "Never", "AsHyperparameter", "PostHoc"] = "Adaptive"
     """When a configuration is mitigated: when that looks the cheaper way to improve (Adaptive), Always, Never, as
     the searcher chooses (AsHyperparameter), or in the second half of the budget (PostHoc). Never also keeps the

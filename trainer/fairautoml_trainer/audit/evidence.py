@@ -27,12 +27,54 @@ class GroupResult(StatusModel):
     upper: float | None = None
 
 
+class CutOff(StatusModel):
+    """The decision that a verdict on two classes is for."""
+
+    label: str
+    """The favourable one, or where the spec names none, the positive one."""
+    rate: float
+    """The share of the audit rows that get it."""
+    positive_label: str
+    threshold: float | None = None
+    """The positive label is given where its probability is over this. Absent if that is not known, or no one figure."""
+    is_the_models_own: bool = True
+    """If not, the audit cut the model's probabilities as the spec says."""
+
+
+class AtRate(StatusModel):
+    favorable_rate: float
+    threshold: float
+    """The probability at which the judged rows have that rate."""
+    constraints: list[ConstraintResult]
+    """With intervals that hold at all the rates at once."""
+
+
+class Direction(StatusModel):
+    feature: str
+    increasing: bool
+    """Whether more of it raises the score: as the spec declares, or else as the plain model clearly shows."""
+    held: Literal["Declared", "Kept"] | None = None
+    """Why the model follows it in every row, if it does."""
+    plain_exceptions: float | None = None
+    """Given another row's value of it, the share of the plain model's decisions that move the other way."""
+    exceptions: float | None = None
+    """The same for this model."""
+    turned: bool = False
+
+
 class Audit(StatusModel):
     loss: float | None = None
     """Absent, with `constant_loss`, if the table has no outcomes."""
     constant_loss: float | None = None
     unconstrained_loss: float | None = None
+    cut_off: CutOff | None = None
+    """Absent in format 1, and where there are not two classes."""
     constraints: list[ConstraintResult]
+    """Each at its worst, of the model's cut-off and any range."""
+    range: list[AtRate] = []
+    directions: list[Direction] = []
+    no_reasons: str | None = None
+    """Why a job's model cannot give reasons, if it cannot."""
     groups: list[GroupResult]
     evidence: EvidenceKind = "Holdout"
     """What `constraints` and `groups` are measured on. The losses are always the audit rows'."""
@@ -72,6 +114,8 @@ class Evidence(StatusModel):
     """Absent if the search found no model to audit."""
     nearest_miss: str | None = None
     """Without an audit: how near the fairest useful trial came, if there was a useful one."""
+    kept_directions: list[str] = []
+    """Without an audit: the features that mitigations had turned round, and were then held to their direction in."""
     model_uri: str | None = None
     config: dict[str, Any] | None = None
     """The audited model's hyperparameters."""

@@ -17,6 +17,13 @@ _MOST_GROUPS_IN_A_STATUS = 8
 def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | None:
     """Returns why a search gave no model to register, or None if its model passes."""
     audit, trials = evidence.audit, evidence.trials.search + evidence.trials.mitigation
+    if audit is None and evidence.kept_directions:
+        reach = f"the best within reach was {evidence.nearest_miss}" if evidence.nearest_miss else "none was useful"
+        return Reason.NO_FAIR_MODEL, (
+            f"Mitigation went for the limits by turning round the direction of {listing(evidence.kept_directions)}."
+            f" With that forbidden, none of {trials} trials met them: {reach}. If you can defend a model that treats"
+            " such a feature backwards, set model.otherDirections: Free; otherwise bring other features."
+        )
     if audit is None and evidence.nearest_miss:
         return Reason.NO_FAIR_MODEL, (
             f"None of {trials} trials was both useful and within the limits (the nearest had {evidence.nearest_miss});"
@@ -50,8 +57,10 @@ def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | No
 
 def describe(audit: Audit) -> str:
     result, rows = audit.worst, "all rows, cross-fitted," if audit.evidence == "CrossFitted" else "the audit rows"
+    rates = [each.favorable_rate for each in audit.range]
+    worst = f", at its worst from a favourable rate of {rates[0]:g} to {rates[-1]:g}," if rates else ""
     return (
-        f"on {rows} {result.name} is {figure(result.value)} (95% interval {figure(result.lower)} to"
+        f"on {rows} {result.name}{worst} is {figure(result.value)} (95% interval {figure(result.lower)} to"
         f" {figure(result.upper)}) against a limit of {result.limit:,.12g}"
     )
 

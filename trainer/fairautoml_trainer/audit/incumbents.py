@@ -12,11 +12,13 @@ from ..data.dataset import Dataset
 from ..data.seen import SeenRows
 from ..data.sets import Sets
 from ..fairness.estimates import MIN_REPORTED_PEOPLE
+from ..samples import Predictions
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
+from .answers import predictions_of
 from .card.schema import IncumbentReport
 from .gate import shortcoming
-from .judging import Observations, decisions_of, judge
+from .judging import Observations, judge
 
 MAY_HAVE_SEEN = "so it may have been trained on these audit rows"
 
@@ -36,7 +38,7 @@ class Incumbents:
         """Judges them at once, so that the whole table need not be kept through the search."""
         self._audit_set, self._spec, self._reports = sets.audit_set, spec, list[IncumbentReport]()
         self._is_cross_fitted = sets.evidence == "CrossFitted"
-        self._answers: list[tuple[IncumbentReport, np.ndarray, np.ndarray]] = []
+        self._answers: list[tuple[IncumbentReport, np.ndarray, Predictions]] = []
         for each in stored:
             self._reports.append(report := each.report)
             try:
@@ -55,8 +57,9 @@ class Incumbents:
         loss = self._audit_set.policy.loss
         for report, rows, theirs in self._answers:
             if model:
-                sample, new = self._audit_set.sample.take(rows), self._decisions(model, rows)
-                report.new_loss, report.clearly_better = loss(sample, new), loss.clearly_beats(sample, theirs, new)
+                sample, new = self._audit_set.sample.take(rows), loss.reads(self._ask(model, rows))
+                report.new_loss = loss(sample, new)
+                report.clearly_better = loss.clearly_beats(sample, loss.reads(theirs), new)
         return self._reports
 
     def _judge(self, stored: StoredModel, dataset: Dataset) -> str | None:
@@ -72,16 +75,15 @@ class Incumbents:
             advice = "" if spec.data.id_column else " (data.idColumn would follow them through any change)"
             return f"its rows have changed, gone or been split in another way{advice}, {MAY_HAVE_SEEN}"
         reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
-        audit = judge(Observations(sample, decisions := self._decisions(model, rows), reads), policy)
+        audit = judge(Observations(sample, predictions := self._ask(model, rows), reads), policy)
         report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
         gate = spec.fairness
         # Audit rows that are too few to give a verdict can refute the one that it had, and no more.
         if self._is_cross_fitted and stored.verdict in VERDICTS[: VERDICTS.index(gate.minimum_verdict) + 1]:
             gate = gate.model_copy(update={"minimum_verdict": "Inconclusive"})
         report.rows, report.passes = len(rows), shortcoming(audit, gate) is None
-        self._answers.append((report, rows, decisions))
+        self._answers.append((report, rows, predictions))
         return None
 
-    def _decisions(self, model: FairModel, rows: np.ndarray) -> np.ndarray:
-        answers = model.predict(self._audit_set.raw.iloc[rows])
-        return decisions_of(answers, self._audit_set.policy.loss.target, len(rows))
+    def _ask(self, model: FairModel, rows: np.ndarray) -> Predictions:
+        return predictions_of(model, self._audit_set.raw.iloc[rows], self._audit_set.policy)

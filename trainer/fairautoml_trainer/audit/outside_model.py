@@ -14,9 +14,9 @@ from fairautoml_api.status import Reason
 from ..data.features import feature_columns
 from ..data.seen import SeenRows
 from ..serving.grammar import casefold, is_numeric, numbers, text_of
+from ..serving.model import FairModel
 from ..serving.predictors import Predictor
 from ..wording import listing
-from .judging import one_each
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,10 @@ class OutsideModel:
     predict: Callable[[pd.DataFrame], Any]
     schema: Any
     """Of its inputs, as MLflow has it."""
-    own_columns: list[str] | None = None
-    """Only our own models have this, and what follows."""
+    predict_proba: Callable[[pd.DataFrame], Any] | None = None
+    """Where its probabilities are not what `predict` gives."""
+    own: FairModel | None = None
+    """Only our own models have this, and what follows. Its class is that of the release that made it."""
     seen: SeenRows | None = None
     fingerprint: str | None = None
     loss_name: str | None = None
@@ -34,9 +36,9 @@ class OutsideModel:
 
     def inputs(self, raw: pd.DataFrame, frame: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:
         """Picks the columns that its signature names, in their types; without names, what a job's model would read."""
-        if self.own_columns:  # which find their columns in any case, and read any notation that they were trained on
+        if self.own:  # which find their columns in any case, and read any notation that they were trained on
             names = {casefold(name): name for name in raw.columns}
-            wanted, types = [names.get(casefold(name), name) for name in self.own_columns], {}
+            wanted, types = [names.get(casefold(name), name) for name in self.own.columns], {}
         elif self.schema and self.schema.has_input_names():
             wanted = self.schema.required_input_names()
             types = {name: column.type for name, column in self.schema.input_dict().items() if name in frame.columns}
@@ -48,17 +50,18 @@ class OutsideModel:
         if (target := spec.data.target) in (*types, *wanted):
             raise JobError(Reason.INVALID_MODEL, f"The model reads the target, {target!r}; check data.target.")
         typed = {name: _typed(raw[name], frame[name], kind) for name, kind in types.items()}
-        return raw[wanted] if self.own_columns else pd.DataFrame(typed)
+        return raw[wanted] if self.own else pd.DataFrame(typed)
 
-    def answers(self, inputs: pd.DataFrame) -> pd.Series:
+    def answers(self, inputs: pd.DataFrame, question: Callable[[pd.DataFrame], Any] | None = None) -> Any:
         try:
-            answers = self.predict(inputs)
+            return (question or self.predict)(inputs)
+        except JobError:
+            raise
         except Exception as error:
             advice = f"it was given {listing(inputs.columns, 20)}; check their types, or give it a signature"
-            is_safe = self.own_columns and type(error).__name__ == "Unreadable"
+            is_safe = self.own and type(error).__name__ == "Unreadable"
             cause = error if is_safe else f"{type(error).__name__}; {advice}."
             raise JobError(Reason.INVALID_MODEL, f"The model refused the rows: {cause}") from None
-        return one_each(answers, len(inputs))
 
 
 def _plain(raw: pd.Series, column: pd.Series) -> pd.Series:

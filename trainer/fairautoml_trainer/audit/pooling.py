@@ -1,8 +1,6 @@
 """A verdict on all the rows, where the audit's alone are too few: each of the others is decided by the fold's model
 that was not fitted to it."""
 
-import numpy as np
-
 from ..fairness.constraint import Policy
 from ..fairness.estimates import SELECTION_EFFECT
 from ..learners.folds import Folds
@@ -19,14 +17,14 @@ def judge_cross_fitted(
     """Returns the audit, and what its verdict rests on. `observed` are the audit rows, which alone give the loss."""
     alone, folds = judge(observed, policy), Folds.of(problem)
     # What the audit rows refute, no others can vouch for. Nor can they for a model of other folds, or of none.
-    if alone.verdict == "Failed" or getattr(model, "folds", None) != folds.digest:
+    if alone.verdict == "Failed" or not folds.speak_for(model):
         return alone, observed
-    decisions = np.append(observed.decisions, folds.decisions_of(model))
+    predictions = observed.predictions.followed_by(folds.predictions_of(model))
     everyone = Observations(
-        joined(observed.sample, folds.held_out), decisions, observed.reads_attributes, SELECTION_EFFECT
+        joined(observed.sample, folds.held_out), predictions, observed.reads_attributes, SELECTION_EFFECT
     )
     pooled = judge(everyone, policy)
     for result, own in zip(pooled.constraints, alone.constraints, strict=True):
         result.coverage = own.coverage  # the search is not given rows that count in no figure
-    measured = {"constraints": pooled.constraints, "groups": pooled.groups, "holdout": alone.constraints}
-    return alone.model_copy(update=measured | {"evidence": "CrossFitted"}), everyone
+    measured = {name: getattr(pooled, name) for name in ("constraints", "range", "groups")}
+    return alone.model_copy(update=measured | {"holdout": alone.constraints, "evidence": "CrossFitted"}), everyone

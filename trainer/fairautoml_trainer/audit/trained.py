@@ -12,14 +12,18 @@ from fairautoml_api.status import Reason
 
 from ..data.layout import DataObject
 from ..data.sets import Sets
+from ..samples import Predictions
 from ..search.history import Trial
 from ..search.loop import Findings
 from ..serving.model import FairModel
-from ..wording import figure
+from ..serving.predictors import Predictor
+from ..wording import figure, listing
+from .answers import predictions_of
 from .card.build import add_figures, add_search, card_of
 from .card.schema import Card
+from .directions import directions_of
 from .evidence import Audit, Evidence
-from .judging import Observations, decisions_of, judge
+from .judging import Observations, judge
 from .pooling import judge_cross_fitted
 from .result import FailedSearch, Result
 
@@ -37,26 +41,27 @@ def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findin
         went_stale=history.went_stale,
     )
     rows, plain, judged = sets.audit_set.sample, history.best_plain(), None
-    decisions, plain_decisions = (
-        findings.predictors[each].predict(rows.rows) if each else None for each in (pick, plain)
-    )
-    if pick and decisions is not None:
+    unconstrained, decisions = _unconstrained(sets, findings.predictors[plain]) if plain else None, None
+    names = [each.name for each in sets.audit_set.features]
+    if pick:
         with tempfile.TemporaryDirectory() as folder:  # the copy that is audited is the one that users would load
-            sets.model(findings.predictors[pick]).save(folder)
+            (validated := sets.model(findings.predictors[pick])).save(folder)
             model = FairModel.load(folder)
-        audit, judged = _audit(sets, pick, model, decisions)
-        audit.unconstrained_loss = None if plain_decisions is None else sets.problem.loss(rows, plain_decisions)
+        audit, judged = _audit(sets, pick, model, decisions := validated.decide(rows.rows))
+        audit.unconstrained_loss = sets.problem.loss.of(rows, unconstrained) if unconstrained else None
+        audit.directions = list(directions_of(sets.problem, names, pick, model.predictor))
+        if turned := [each.feature for each in audit.directions if each.turned]:
+            audit.notes.append(f"Mitigation turned round the direction of {listing(turned)}.")
         audit.notes += [*_sample_notes(pick, plain), *sets.audit_set.notes]
         evidence.audit, evidence.config = audit, pick.proposal.config
     else:
         evidence.nearest_miss = _nearest_miss(sets, history.trials)
+        evidence.kept_directions = sorted({names[place] for trial in history.trials for place in trial.kept})
     failure = None if pick else _failure_of(history.trials)
 
     def fill(card: Card) -> None:
-        add_figures(
-            card, sets.audit_set, [each.name for each in sets.audit_set.features], decisions, plain_decisions, judged
-        )
-        add_search(job, sets, findings, card)
+        add_figures(card, sets.audit_set, names, decisions, unconstrained.decisions if unconstrained else None, judged)
+        add_search(job, sets, findings, model, card)
 
     card = card_of(job, parts, evidence, fill, failure)
     if failure:
@@ -65,19 +70,27 @@ def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findin
     return Result(evidence, card, model, history)
 
 
+def _unconstrained(sets: Sets, predictor: Predictor) -> Predictions:
+    rows = sets.audit_set
+    if sets.problem.rule:
+        return predictions_of(sets.model(predictor), rows.raw, rows.policy)
+    return Predictions(predictor.predict(rows.sample.rows))
+
+
 def _audit(sets: Sets, pick: Trial, model: FairModel, validated: np.ndarray) -> tuple[Audit, Observations]:
     """Returns the audit, and what its verdict rests on."""
     rows = sets.audit_set
-    decisions = decisions_of(model.predict(rows.raw), sets.problem.target, len(rows.raw))
-    if not np.allclose(decisions, validated, rtol=1e-6, atol=0):
+    predictions = predictions_of(model, rows.raw, rows.policy)
+    if not np.allclose(predictions.decisions, validated, rtol=1e-6, atol=0):
         raise JobError(Reason.INTERNAL_ERROR, "The saved model answers differently from the one that was validated.")
-    observed = Observations(rows.sample, decisions, model.group_reader is not None)
+    observed = Observations(rows.sample, predictions, model.group_reader is not None, threshold=model.threshold)
     if sets.evidence == "CrossFitted":
         audit, observed = judge_cross_fitted(observed, rows.policy, sets.problem, model.predictor)
     else:
         audit = judge(observed, rows.policy)
     audit.learner, audit.mitigation = pick.proposal.learner, pick.proposal.mitigation
     audit.lottery = model.predictor.is_randomized
+    audit.no_reasons = model.reasons if isinstance(model.reasons, str) else None
     return audit, observed
 
 

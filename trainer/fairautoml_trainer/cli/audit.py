@@ -12,7 +12,7 @@ from fairautoml_api.logs import without_query
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import ModelRef, Outcome, Reason
 
-from ..audit.card import page
+from ..audit.card import page, words
 from ..audit.evidence import Audit
 from ..audit.gate import outcome_of
 from ..audit.outside import audit_outside
@@ -34,7 +34,7 @@ def audit(job: FairAutoMLJob, base: Path, model_uri: str, all_rows: bool, folder
     outcome.model, card.model_name = ModelRef(uri=shown_uri, name=job.model_name), shown_uri
     card.lineage.model_uri = shown_uri
     console.print(audit_table(card.audit, card.loss_name))
-    console.print(f"{outcome.reason}: {outcome.message}", soft_wrap=True)
+    console.print(f"{words.decision(card)}\n{outcome.reason}: {outcome.message}", soft_wrap=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in page.files(card).items():

@@ -11,6 +11,7 @@ from rich.console import Console
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Outcome
 
+from ..audit.card import words
 from ..audit.result import Result
 from ..data.sources import read_table
 from ..pipeline import train
@@ -59,4 +60,5 @@ def _print_summary(result: Result, registry: MlflowRegistry, console: Console) -
         ]
     if evidence.audit:
         console.print(audit_table(evidence.audit, evidence.loss_name))
+        console.print(f"{words.decision(result.card)}\n", soft_wrap=True)
     console.print("\n".join(lines), soft_wrap=True)

@@ -10,8 +10,9 @@ from fairautoml_api.errors import invalid_data
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.mitigations import permitted_mitigations
 
+from ..decision import DecisionRule
 from ..fairness.constraint import Policy
-from ..losses import LOSSES, automatic_loss
+from ..losses import LOSSES, LogLoss, Loss, automatic_loss
 from ..problem import Problem
 from ..refusals import for_each
 from ..samples import Sample, Target
@@ -19,6 +20,7 @@ from ..serving.categories import Category
 from ..serving.groups import GroupReader
 from ..serving.schema import Column
 from .dataset import Dataset
+from .features import directions_of
 from .groups import build_constraints, check_group_sizes, form_groups, with_columns
 from .partitions import Partition, partitions
 from .suspects import column_notes
@@ -68,7 +70,17 @@ class EncodedTable:
         categories = [len(f.categories) + 1 if isinstance(f, Category) else 0 for f in self.features]
         counts = has_outcome | any(not constraint.needs_outcomes for constraint in policy.constraints)
         train, validation = (self.everyone.take(rows[counts[rows]]) for rows in (split.train, split.validation))
-        problem = Problem(train, validation, categories, policy.loss, policy.constraints, permitted_mitigations(spec))
+        problem = Problem(
+            train,
+            validation,
+            categories,
+            policy.loss,
+            policy.constraints,
+            permitted_mitigations(spec),
+            rule=policy.rule,
+            directions=directions_of(self.features, self.dataset.rows.frame, spec),
+            keeps_directions=spec.keeps_other_directions,
+        )
         return problem, int(counts[split.audit].sum())
 
 
@@ -82,12 +94,14 @@ def encode_table(dataset: Dataset, spec: JobSpec, last_loss: str | None, target:
     features, x = dataset.encoded(spec)
     groups = [each.codes for each in groupings]
     everyone = Sample(x, y, groups, split.people, weights, None if has_outcome.all() else has_outcome)
-    if spec.search.loss == "Auto":
+    if spec.search.loss == "Auto" and spec.decision:
+        loss: Loss = LogLoss(target)
+    elif spec.search.loss == "Auto":
         searched = np.append(split.train, split.validation)
         loss = automatic_loss(target, everyone, searched[has_outcome[searched]], last_loss)
     else:
         loss = LOSSES[spec.search.loss](target)
-    policy = Policy(loss, build_constraints(spec.fairness, groupings, loss))
+    policy = Policy(loss, build_constraints(spec.fairness, groupings, loss), DecisionRule.of(spec, target))
     notes = [*column_notes(frame, features, dataset.row_numbers, everyone, split.train, spec), *dataset.notes]
     reader = with_columns(groupings[0].reader, parsed, spec.fairness.attributes_at_prediction == "Allow")
     return EncodedTable(dataset, everyone, features, reader, policy, notes)

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairautoml_api.errors import invalid_spec
 from fairautoml_api.spec import JobSpec
 
 from ..serving.categories import Category
 from ..serving.grammar import BLANK_TO_PANDAS, as_numbers, casefold, is_numeric, spell, spellings, text_of
-from ..serving.schema import Quantity
+from ..serving.schema import Column, Quantity
+from ..wording import listing
 from .layout import Layout
 
 # Rarer categories are pooled, so that a model stores no value that points at a person.
@@ -22,6 +24,17 @@ def feature_columns(frame: pd.DataFrame, spec: JobSpec) -> list[str]:
     data = spec.data
     withheld = {data.target, data.id_column, data.time_column, data.weight_column, *data.exclude}
     return sorted(set(frame.columns) - withheld - set(spec.fairness.attributes), key=casefold)
+
+
+def directions_of(features: list[Column], frame: pd.DataFrame, spec: JobSpec) -> dict[int, int]:
+    """By the features' places. A column that was left out for having one value keeps any direction."""
+    declared, field = spec.directions, "model.increasing or model.decreasing"
+    if unread := sorted(declared.keys() - set(feature_columns(frame, spec))):
+        raise invalid_spec(f"{field} names {listing(unread)}, which the model does not read; take that out.")
+    if unordered := [each.name for each in features if each.name in declared and isinstance(each, Category)]:
+        advice = "code it as numbers that are not in data.categorical, or take it out"
+        raise invalid_spec(f"{field} names {listing(unordered)}, whose categories have no order; {advice}.")
+    return {place: declared[each.name] for place, each in enumerate(features) if each.name in declared}
 
 
 def can_tell_rows_apart(cells: pd.Series, is_category: bool) -> bool:

@@ -16,7 +16,7 @@ from ..refusals import Refusal, for_each
 from ..serving.grammar import casefold
 from ..wording import listing
 
-_LISTS = "exclude", "categorical", "reportedAttributes"
+_LISTS = "exclude", "categorical", "reportedAttributes", "increasing", "decreasing"
 _FIELDS = (*_LISTS, "target", "idColumn", "timeColumn", "weightColumn", "attributes", "attribute")
 
 

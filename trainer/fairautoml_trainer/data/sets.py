@@ -1,11 +1,12 @@
 """What is kept of a table once it is split: the search's problem, the audit rows, and facts about both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairautoml_api.status import EvidenceKind, StatusModel
 
 from ..fairness.power import Power
+from ..learners.finishing import calibrated_and_cut, reasons_of
 from ..problem import Problem
 from ..serving.groups import GroupReader
 from ..serving.model import FairModel
@@ -65,4 +66,6 @@ class Sets:
         """Makes a predictor into a model that takes raw rows."""
         reader = self.group_reader if predictor.depends_on_groups(self.problem.validation.rows) else None
         labels, seen = self.problem.target.labels, self.seen.to_bytes()
-        return FairModel(self.audit_set.features, predictor, labels, reader, seen_rows=seen)
+        model = FairModel(self.audit_set.features, predictor, labels, reader, seen_rows=seen)
+        model = calibrated_and_cut(model, self.problem)
+        return replace(model, reasons=reasons_of(model, self.problem))

@@ -88,12 +88,13 @@ def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray
         if positive is None and spelled not in _NO_AND_YES:
             message = f"Set data.positiveLabel to one of the labels of {column.name!r}: {listing(spelled)}."
             raise Refusal(Reason.LABEL_NOT_FOUND, message, *choosing("data.positiveLabel", choices))
-        if favorable is None and any(
-            c.metric == "DemographicParity" and c.min_ratio for c in spec.fairness.constraints
-        ):
+        has_ratio = any(c.metric == "DemographicParity" and c.min_ratio for c in spec.fairness.constraints)
+        has_rate = spec.decision and (spec.decision.favorable_rate or spec.decision.range)
+        if favorable is None and (has_ratio or has_rate):
+            what = "A ratio of selection rates" if has_ratio else "A favourable rate"
             raise Refusal(
                 Reason.LABEL_NOT_FOUND,
-                f"A ratio of selection rates is taken on the label that people want to get, which {column.name!r} does"
+                f"{what} is taken on the label that people want to get, which {column.name!r} does"
                 f" not show; set data.favorableLabel to one of {listing(spelled)}.",
                 *choosing("data.favorableLabel", choices),
             )

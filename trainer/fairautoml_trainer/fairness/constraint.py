@@ -1,19 +1,21 @@
 """One constraint on one table, and the paper's `Fair` over all of them."""
 
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairautoml_api.status import ConstraintResult
 
+from ..decision import DecisionRule
 from ..losses import Loss
 from ..samples import Sample
 from .estimates import Estimates, cell_means, estimate
-from .limits import Limit
+from .limits import TAIL, Limit
 from .metrics import Comparison
 
 Means = list[list[np.ndarray]]
-"""For each constraint and comparison, each group's mean."""
+"""For each constraint, and for each cut-off's comparisons in turn, each group's mean."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Constraint:
     target_bound: Limit
     """One figure for all groups, for mitigations that take no more: the limit, less any margin."""
     margins: list[Margin] | None = None
-    """What the search holds its trials to, for each comparison. Without them, that is the limit."""
+    """What the search holds its trials to, in the order of `means`. Without them, that is the limit."""
 
     @property
     def needs_outcomes(self) -> bool:
@@ -65,9 +67,10 @@ class Constraint:
         return np.min([np.bincount(self.cells(sample, c), minlength=count)[:count] for c in self.comparisons], axis=0)
 
     def means(self, sample: Sample, decisions: np.ndarray) -> list[np.ndarray]:
-        count, weights = self.constrained, sample.weights
+        """`decisions` may have a line for each of several cut-offs, here and in `estimates`."""
         return [
-            cell_means(c.values(sample, decisions), self.cells(sample, c), count, weights) for c in self.comparisons
+            cell_means(values, cells, self.constrained, sample.weights)
+            for values, cells, _ in self._compared(sample, decisions)
         ]
 
     def assess(self, means: list[np.ndarray]) -> tuple[float, float, float]:
@@ -83,12 +86,16 @@ class Constraint:
 
     def estimates(self, sample: Sample, decisions: np.ndarray) -> list[Estimates]:
         return [
-            estimate(c.values(sample, decisions), self.cells(sample, c), self.constrained, sample, c.is_rate)
-            for c in self.comparisons
+            estimate(values, cells, self.constrained, sample, is_rate)
+            for values, cells, is_rate in self._compared(sample, decisions)
         ]
 
-    def judge(self, estimates: list[Estimates], comparisons_in_job: int) -> ConstraintResult:
-        each = [(self.limit.value(e.means), *self.limit.interval(e, comparisons_in_job)) for e in estimates]
+    def _compared(self, sample: Sample, decisions: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+        pairs = [(comparison, self.cells(sample, comparison)) for comparison in self.comparisons]
+        return ((c.values(sample, own), cells, c.is_rate) for own in np.atleast_2d(decisions) for c, cells in pairs)
+
+    def judge(self, estimates: list[Estimates], comparisons_in_job: int, tail: float = TAIL) -> ConstraintResult:
+        each = [(self.limit.value(e.means), *self.limit.interval(e, comparisons_in_job, tail)) for e in estimates]
         value, fairest, unfairest = (max(column, key=self.limit.unfairness) for column in zip(*each, strict=True))
         lower, upper = sorted((fairest, unfairest))
         verdict = self.limit.verdict(value, fairest, unfairest)
@@ -104,6 +111,7 @@ class Policy:
 
     loss: Loss
     constraints: list[Constraint]
+    rule: DecisionRule | None = None
 
 
 @dataclass(frozen=True)
@@ -133,5 +141,6 @@ class Fair:
         )
 
 
-def comparison_count(constraints: list[Constraint]) -> int:
-    return sum(len(constraint.comparisons) for constraint in constraints)
+def comparison_count(by_constraint: Iterable[Sized]) -> int:
+    """From each constraint's estimates, or anything else that it has one of for each comparison and cut-off."""
+    return sum(map(len, by_constraint))

@@ -27,7 +27,7 @@ class Limit:
     def value(self, means: np.ndarray) -> float:
         raise NotImplementedError
 
-    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
+    def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
         """The value's fairest and unfairest bounds, where the job makes this many comparisons in all."""
         raise NotImplementedError
 
@@ -69,9 +69,9 @@ class MaxDifference(Limit):
     def value(self, means: np.ndarray) -> float:
         return float(np.ptp(means))
 
-    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
-        at_least = _difference_floors(estimates, TAIL / (comparisons * _pair_count(estimates)))
-        return max(0.0, float(at_least.max())), float(-_difference_floors(estimates, TAIL).min())
+    def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
+        at_least = _difference_floors(estimates, tail / (comparisons * _pair_count(estimates)))
+        return max(0.0, float(at_least.max())), float(-_difference_floors(estimates, tail).min())
 
     def by_pair(self, means: np.ndarray) -> np.ndarray:
         return np.subtract.outer(means, means)
@@ -87,9 +87,9 @@ class MinRatio(Limit):
     def value(self, means: np.ndarray) -> float:
         return float(means.min() / means.max()) if means.max() > 0 else 1.0
 
-    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
-        inverse = _ratio_floors(estimates, TAIL / (comparisons * _pair_count(estimates))).max()
-        return 1 / max(1.0, float(inverse)), float(_ratio_floors(estimates, TAIL).min())
+    def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
+        inverse = _ratio_floors(estimates, tail / (comparisons * _pair_count(estimates))).max()
+        return 1 / max(1.0, float(inverse)), float(_ratio_floors(estimates, tail).min())
 
     def by_pair(self, means: np.ndarray) -> np.ndarray:
         return np.subtract.outer(means, means) / np.maximum(means, 1e-12)[:, None]
@@ -107,9 +107,9 @@ class MaxLoss(Limit):
     def value(self, means: np.ndarray) -> float:
         return float(means.max())
 
-    def interval(self, estimates: Estimates, comparisons: int) -> tuple[float, float]:
-        lower, _ = estimates.bounds(TAIL / (comparisons * len(estimates.means)))
-        return float(lower.max()), float(estimates.bounds(TAIL)[1].max())
+    def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
+        lower, _ = estimates.bounds(tail / (comparisons * len(estimates.means)))
+        return float(lower.max()), float(estimates.bounds(tail)[1].max())
 
     def by_pair(self, means: np.ndarray) -> np.ndarray:
         """One column, as each group stands alone."""

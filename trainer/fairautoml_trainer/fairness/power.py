@@ -91,7 +91,7 @@ def _chance(measured: list[Power]) -> float:
 def _power(constraints: list[Constraint], expected: list[list[Estimates]], verdict: str) -> list[Power]:
     # A cap on loss is about accuracy, which noise alone cannot put out of reach.
     gaps = [constraint for constraint in constraints if not isinstance(constraint.limit, MaxLoss)]
-    measured, comparisons = [], comparison_count(constraints)
+    measured, comparisons = [], comparison_count(expected)
     for constraint in gaps:
         drawn = _unfairness_without_a_gap(constraint, expected[constraint.index], verdict == "Confirmed", comparisons)
         slack = math.ceil(np.quantile(drawn, CONFIDENCE ** (1 / len(gaps)), method="higher") * 1000) / 1000

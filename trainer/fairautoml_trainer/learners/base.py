@@ -1,7 +1,7 @@
 """What a learner is, and `Recipe`: a learner with one configuration, which a mitigation can fit at will."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -28,6 +28,8 @@ class TrainingSet:
     """0 for regression, whose target is standardised."""
     loss: str
     seed: int
+    directions: dict[int, int] = field(default_factory=dict)
+    """By feature: 1 if the score must never fall with it, and -1 if it must never rise."""
 
 
 class Learner(Protocol):
@@ -102,7 +104,9 @@ class Recipe:
     def fit_scorer(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Scorer:
         problem = self.problem
         classes, loss = problem.target.classes, problem.loss.name
-        data = TrainingSet(x, y, weights / weights.mean(), problem.categories, classes, loss, self.seed)
+        data = TrainingSet(
+            x, y, weights / weights.mean(), problem.categories, classes, loss, self.seed, problem.directions
+        )
         return self.learner.fit(self.config, data)
 
 

@@ -1,6 +1,7 @@
 """What the two boosters share."""
 
-from .base import Config, Space
+from ..losses import LOSSES
+from .base import Config, Space, TrainingSet
 from .flaml_import import flaml_module
 
 NATIVE_CATEGORIES = "native_categories"
@@ -15,6 +16,16 @@ def split_config(config: Config, categories: list[int]) -> tuple[Config, int, li
     rounds = params.pop("n_estimators", None) or round(10 / params["learning_rate"])
     native = params.pop(NATIVE_CATEGORIES, False)
     return params, rounds, [native and 0 < count <= _MOST_NATIVE_CATEGORIES for count in categories]
+
+
+def monotone(directions: dict[int, int], categories: list[int]) -> Config:
+    signs = tuple(directions.get(place, 0) for place in range(len(categories)))
+    return {"monotone_constraints": signs} if directions else {}
+
+
+def fits_medians(data: TrainingSet) -> bool:
+    """Both libraries do that by setting each leaf afresh, which would break a direction."""
+    return LOSSES[data.loss].is_absolute and not data.directions
 
 
 def log_space(**ranges: tuple[float, float]) -> Space:

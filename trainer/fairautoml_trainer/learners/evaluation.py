@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-import numpy as np
-
+from ..decision import at_every_cut_off
 from ..fairness.constraint import Assessment
 from ..problem import Problem
-from ..samples import Sample
+from ..samples import Predictions, Sample
 
 
 @dataclass(frozen=True)
@@ -23,11 +22,20 @@ class Evaluation:
         return self.useful and self.fairness.violation <= 0
 
 
-def evaluate(problem: Problem, held_out: Sample, decisions: np.ndarray) -> Evaluation:
-    loss = problem.loss(held_out, decisions)
+def evaluate(problem: Problem, held_out: Sample, predictions: Predictions) -> Evaluation:
+    loss = problem.loss.of(held_out, predictions)
     if not loss < float("inf"):
         raise ValueError("the model's predictions are not finite")
-    return Evaluation(loss, problem.loss.is_useful(held_out, decisions), problem.fair(held_out, decisions))
+    fairness = problem.fair(held_out, at_every_cut_off(problem.rule, held_out, predictions))
+    return Evaluation(loss, is_useful(problem, held_out, predictions), fairness)
+
+
+def is_useful(problem: Problem, held_out: Sample, predictions: Predictions) -> bool:
+    """Good probabilities are not enough: cut where nobody is, they give one answer to all, which has no gap."""
+    rule, decisions = problem.rule, predictions.decisions
+    if rule and not (rule.is_made_by(held_out, decisions) and 0 < decisions.sum() < len(decisions)):
+        return False
+    return problem.loss.is_useful(held_out, problem.loss.reads(predictions))
 
 
 class _Evaluated(Protocol):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..problem import Problem
-from ..samples import Sample
-from ..serving.predictors import Average, Predictor
+from ..samples import Predictions, Sample
+from ..serving.predictors import Average, Predictor, Rows
 
 _FOLDS = 5
 
@@ -41,24 +41,38 @@ class Folds:
         parts = [Fold(own, rows.take(places == place)) for place, own in enumerate(within)]
         return cls(parts, rows.take(np.argsort(places, kind="stable")))
 
+    def with_directions(self, directions: dict[int, int]) -> "Folds":
+        """They share their binned rows."""
+        if directions == self.parts[0].problem.directions:
+            return self
+        parts = [replace(part, problem=replace(part.problem, directions=directions)) for part in self.parts]
+        return replace(self, parts=parts)
+
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(b"next fold".join(part.held_out.x.tobytes() for part in self.parts)).hexdigest()[:16]
 
-    def cross_fit(self, fit: Callable[[Fold], Predictor]) -> tuple[np.ndarray, Predictor]:
-        """Returns decisions on the held-out rows, and the model that they speak for."""
+    def cross_fit(self, fit: Callable[[Fold], Predictor]) -> tuple[Predictions, Predictor]:
+        """Returns predictions on the held-out rows, and the model that they speak for."""
         model = self.averaged([fit(part) for part in self.parts])
-        return self.decisions_of(model), model
+        return self.predictions_of(model), model
 
     def averaged(self, members: list[Predictor]) -> Predictor:
         return Average(members, self.parts[0].problem.target.classes, self.digest) if len(members) > 1 else members[0]
 
-    def decisions_of(self, model: Predictor) -> np.ndarray:
-        """Decides each held-out row by the member that was not fitted to it."""
-        members = (
-            getattr(model, "members", []) if len(self.parts) > 1 else [model]
-        )  # a stored model has its own classes
-        return np.concatenate([m.predict(part.held_out.rows) for m, part in zip(members, self.parts, strict=True)])
+    def speak_for(self, model: Predictor) -> bool:
+        """Whether it is known which part of the model never saw which row."""
+        return len(self.parts) == 1 or getattr(model, "folds", None) == self.digest
+
+    def predictions_of(self, model: Predictor) -> Predictions:
+        problem = self.parts[0].problem
+        return problem.predictions(self.held_out, self.ask(model, problem.answers))
+
+    def ask(self, model: Predictor, question: Callable[[Predictor, Rows], np.ndarray]) -> np.ndarray:
+        """Answers for each held-out row by the member that was not fitted to it."""
+        # By name, as a stored model has its own classes.
+        members = getattr(model, "members", []) if len(self.parts) > 1 else [model]
+        return np.concatenate([question(m, part.held_out.rows) for m, part in zip(members, self.parts, strict=True)])
 
 
 def fold_of_each(rows: Sample, classes: int) -> np.ndarray:

@@ -3,11 +3,10 @@
 import lightgbm
 import numpy as np
 
-from ..losses import LOSSES
 from ..problem import Problem
 from ..serving.boosters import LightGBMScorer
 from .base import Config, Derivatives, Space, TrainingSet, flaml_space
-from .boosting import NATIVE_CATEGORIES, configs, log_space, split_config
+from .boosting import NATIVE_CATEGORIES, configs, fits_medians, log_space, monotone, split_config
 from .folds import Fold
 
 
@@ -38,6 +37,7 @@ class LightGBM:
     def fit(self, config: Config, data: TrainingSet) -> LightGBMScorer:
         params, rounds, native = _settings(config, data.categories, data.seed)
         params |= _objective(data) | {"force_col_wise": True}  # otherwise LightGBM chooses by timing both ways
+        params |= monotone(data.directions, data.categories)
         rows = lightgbm.Dataset(data.x, data.y, weight=data.weights, params=params, categorical_feature=native)
         return LightGBMScorer(lightgbm.train(params, rows, rounds).model_to_string().encode())
 
@@ -50,6 +50,7 @@ class LightGBM:
             train = lightgbm.Dataset(problem.train.x, problem.train.y, params=binning, categorical_feature=native)
             fold.matrices[key] = [train, train.create_valid(fold.held_out.x, fold.held_out.y, params=binning)]
         params |= binning | {"objective": "none", "metric": "none", "force_row_wise": True}
+        params |= monotone(problem.directions, problem.categories)
         params["num_class"] = problem.target.classes if problem.target.classes > 2 else 1
         return _Growth(params, *fold.matrices[key])
 
@@ -87,4 +88,4 @@ def _settings(config: Config, categories: list[int], seed: int) -> tuple[Config,
 def _objective(data: TrainingSet) -> Config:
     if data.classes > 2:
         return {"objective": "multiclass", "num_class": data.classes}
-    return {"objective": "binary" if data.classes else "l1" if LOSSES[data.loss].is_absolute else "l2"}
+    return {"objective": "binary" if data.classes else "l1" if fits_medians(data) else "l2"}

@@ -40,7 +40,8 @@ def with_target_statistics(fold: Fold) -> tuple[Fold, TargetStatistics | None]:
             Fold(replace(problem, train=replace(train, x=x), categories=categories), held_out),
             whole,
         )
-    return fold.matrices[__name__]
+    extended, statistics = fold.matrices[__name__]
+    return replace(extended, problem=replace(extended.problem, directions=problem.directions)), statistics
 
 
 def _means(train: Sample, column: int, count: int, deviations: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from ..losses import LOSSES
 from ..problem import Problem
 from ..serving.boosters import XGBoostScorer
 from .base import Config, Derivatives, Space, TrainingSet, flaml_space
-from .boosting import NATIVE_CATEGORIES, configs, log_space, split_config
+from .boosting import NATIVE_CATEGORIES, configs, fits_medians, log_space, monotone, split_config
 from .folds import Fold
 
 _FIXED = {"max_depth": 0, "grow_policy": "lossguide", "tree_method": "hist", "nthread": 1, "verbosity": 0}
@@ -41,7 +40,7 @@ class XGBoost:
 
     def fit(self, config: Config, data: TrainingSet) -> XGBoostScorer:
         params, rounds, native = split_config(config, data.categories)
-        params |= _objective(data) | _FIXED | {"seed": data.seed}
+        params |= _objective(data) | _FIXED | monotone(data.directions, data.categories) | {"seed": data.seed}
         matrix = xgboost.QuantileDMatrix(data.x, data.y, weight=data.weights, **_reading(native))
         return XGBoostScorer(bytes(xgboost.train(params, matrix, rounds).save_raw("ubj")))
 
@@ -53,7 +52,8 @@ class XGBoost:
             labels = np.zeros((len(problem.train), problem.target.classes if problem.target.classes > 2 else 1))
             train = xgboost.QuantileDMatrix(problem.train.x, labels, **_reading(native))
             fold.matrices[key] = [train, xgboost.DMatrix(fold.held_out.x, **_reading(native))]
-        return _Growth(params | _FIXED | {"seed": seed, "base_score": 0.0}, fold.matrices[key])
+        params |= _FIXED | monotone(problem.directions, problem.categories)
+        return _Growth(params | {"seed": seed, "base_score": 0.0}, fold.matrices[key])
 
 
 class _Growth:
@@ -85,4 +85,4 @@ def _objective(data: TrainingSet) -> Config:
         return {"objective": "multi:softprob", "num_class": data.classes}
     if data.classes:
         return {"objective": "binary:logistic"}
-    return {"objective": "reg:absoluteerror" if LOSSES[data.loss].is_absolute else "reg:squarederror"}
+    return {"objective": "reg:absoluteerror" if fits_medians(data) else "reg:squarederror"}

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fairautoml_api.errors import JobError
 from fairautoml_api.status import Outcome, Reason
 
-from ..audit.judging import decisions_of
+from ..audit.answers import decisions_of
 from ..samples import Target
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
@@ -219,6 +219,11 @@ class FairClassifier(ClassifierMixin, _FairEstimator):
         scores, codes = self._ask(X, sensitive_features, score=True), self._codes(self.classes_)
         return scores[:, codes] if scores.ndim == 2 else (scores - 0.5) * (1 if codes[1] else -1)
 
+    def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
+        """Returns each class's calibrated probability. The audited decision need not be the likeliest class."""
+        chances, codes = self._ask(X, sensitive_features, probability=True), self._codes(self.classes_)
+        return (chances if chances.ndim == 2 else np.column_stack([1 - chances, chances]))[:, codes]
+
     def _codes(self, labels: np.ndarray) -> np.ndarray:
         return decisions_of(labels, Target(self._model().labels), len(labels)) if len(labels) else np.empty(0, int)
 
@@ -232,10 +237,10 @@ class FairClassifier(ClassifierMixin, _FairEstimator):
             raise ValueError("y has an empty label, or labels that differ only in case or spaces; clean them up.")
         is_binary, positive, favorable = len(self.classes_) == 2, self.positive_label, self.favorable_label
         if is_binary and positive is None:
-            if self.min_ratio and self.metric == "DemographicParity" and favorable is None:
-                raise ValueError(
-                    "A min_ratio of selection rates needs favorable_label: the one that people want to get."
-                )
+            has_rate = {"favorableRate", "range"} & set((self.spec or {}).get("decision") or ())
+            if favorable is None and (has_rate or (self.min_ratio and self.metric == "DemographicParity")):
+                what = "A favourable rate" if has_rate else "A min_ratio of selection rates"
+                raise ValueError(f"{what} needs favorable_label: the one that people want to get.")
             positive = self.classes_[1]
         labels = {"positiveLabel": positive, "favorableLabel": favorable}
         data = {field: str(label) for field, label in labels.items() if label is not None}

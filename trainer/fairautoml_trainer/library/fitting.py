@@ -44,7 +44,11 @@ class Fitted:
     card: Card
 
     def __repr__(self) -> str:
-        lines = self.card.decision.message if self.card.decision else "", words.cost(self.card)
+        lines = (
+            self.card.decision.message if self.card.decision else "",
+            words.decision(self.card),
+            words.cost(self.card),
+        )
         return "<Fitted: {}>".format("\n  ".join(filter(None, lines)))
 
     def _repr_html_(self) -> str:

@@ -3,8 +3,8 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from ..audit.evidence import Evidence
 from ..audit.outside_model import OutsideModel
 from ..data.seen import SeenRows
 from ..extensions import extension_packages
-from ..serving.model import FairModel
+from ..serving.model import PARAMETERS, FairModel
 from ..serving.self_check import requirements
 from . import tags
 from .runs import Runs
@@ -58,6 +58,7 @@ def save_pyfunc(model: FairModel, folder: Path, details: Model | None = None) ->
     inputs = Schema([ColSpec(AnyType(), name) for name in model.columns])
     types: dict[Any, str] = {bool: "boolean", int: "long", float: "double", str: "string"}
     outputs = Schema([ColSpec(types[type(model.labels[0]) if model.labels else float])])
+    parameters = ParamSchema([ParamSpec(name, types[type(default)], default) for name, default in PARAMETERS.items()])
     with tempfile.TemporaryDirectory() as scratch:
         (code := Path(scratch, package)).mkdir()
         for path in sources:
@@ -69,7 +70,7 @@ def save_pyfunc(model: FairModel, folder: Path, details: Model | None = None) ->
             data_path=str(data),
             code_paths=[str(code)],
             mlflow_model=details,
-            signature=ModelSignature(inputs, outputs, ParamSchema([ParamSpec("score", "boolean", False)])),
+            signature=ModelSignature(inputs, outputs, parameters),
             input_example=pd.DataFrame(model.made_up_rows(2)),
             pip_requirements=[f"mlflow-skinny=={version('mlflow-skinny')}", *requirements(model)],
         )
@@ -108,6 +109,14 @@ def any_model(uri: str, spec: JobSpec) -> Iterator[OutsideModel]:
             seen = SeenRows.from_bytes(getattr(own, "seen_rows", b""), facts.get(tags.SPLIT_SCHEME, ""), spec)
             fingerprint = facts.get(tags.FINGERPRINT, seen and seen.fingerprint)
             folds = own.predictor if facts.get(tags.EVIDENCE) == "CrossFitted" else None
-            yield OutsideModel(own.predict, None, own.columns, seen, fingerprint, facts.get(tags.LOSS_NAME), folds)
+            yield OutsideModel(own.predict, None, None, own, seen, fingerprint, facts.get(tags.LOSS_NAME), folds)
         else:
-            yield OutsideModel(loaded.predict, loaded.metadata.get_input_schema())
+            yield OutsideModel(loaded.predict, loaded.metadata.get_input_schema(), _predict_proba(loaded))
+
+
+def _predict_proba(loaded: mlflow.pyfunc.PyFuncModel) -> Callable[[pd.DataFrame], pd.DataFrame] | None:
+    """Through pyfunc, a scikit-learn classifier gives only its labels."""
+    with suppress(NotImplementedError):
+        if hasattr(raw := loaded.get_raw_model(), "predict_proba") and hasattr(raw, "classes_"):
+            return lambda rows: pd.DataFrame(raw.predict_proba(rows), columns=list(raw.classes_))
+    return None

@@ -91,7 +91,8 @@ class Publisher:
 
     def _add_version(self, key: str, result: Result) -> Any:
         card, run_id = result.card, result.card.lineage.run_id or ""
-        lines = words.verdict(card), words.cost(card), f"[Open the model card]({self.runs.card_link(run_id)})"
+        link = f"[Open the model card]({self.runs.card_link(run_id)})"
+        lines = words.verdict(card), words.decision(card), words.cost(card), link
         description = f"**{card.audit and card.audit.verdict}.** " + " ".join(filter(None, lines))
         own = tags.search_tags(self.job, key, card.data) | self.request_tags | tags.result_tags(card)
         own[tags.CONFIG] = json.dumps(result.evidence.config)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..learners import LEARNERS
 from ..learners.base import Recipe, as_booster
+from ..learners.directions import turned
 from ..learners.evaluation import Evaluation, evaluate
 from ..learners.folds import Fold, Folds
 from ..mitigation import MITIGATIONS, abilities_of
@@ -27,6 +28,7 @@ class Measurement:
     fit_seconds: float = 0.0
     rounds: int | None = None
     multipliers: Multipliers | None = None
+    kept: tuple[int, ...] = ()
 
 
 def failure_of(error: Exception) -> Measurement:
@@ -65,20 +67,30 @@ class Evaluator:
                 import_module(module)
 
     def __call__(self, proposal: Proposal) -> Measurement:
-        start, folds = time.perf_counter(), self._folds_for(proposal.rows)
-        recipe = Recipe(LEARNERS[proposal.learner](), proposal.config, self.problem, self.seed)
+        """A mitigation that turns a feature round is run again, with that one held to its direction."""
+        start, problem, kept = time.perf_counter(), self.problem, proposal.kept
+        while True:
+            directions = problem.directions | {place: problem.plain_effects[place].sign for place in kept}
+            result = self._measure(proposal, replace(problem, directions=directions))
+            assert result.predictor
+            watched = problem.plain_effects.keys() - kept if proposal.mitigated and problem.keeps_directions else ()
+            if not (more := turned(problem, result.predictor, watched)):
+                return replace(result, kept=kept, fit_seconds=time.perf_counter() - start)
+            kept = *kept, *more
+
+    def _measure(self, proposal: Proposal, problem: Problem) -> Measurement:
+        folds = self._folds_for(proposal.rows).with_directions(problem.directions)
+        recipe = Recipe(LEARNERS[proposal.learner](), proposal.config, problem, self.seed)
         booster = as_booster(recipe.learner)
         if solve := proposal.mitigation and abilities_of(proposal.mitigation).solve:
             step = solve(recipe, folds, proposal.multipliers)
         elif booster and not proposal.mitigated and "n_estimators" not in proposal.config:
-            step = boost(booster, replace(recipe, problem=replace(self.problem, constraints=[])), folds)
+            step = boost(booster, replace(recipe, problem=replace(problem, constraints=[])), folds)
         else:
-            decisions, predictor = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
-            seconds = time.perf_counter() - start
-            return Measurement(evaluate(self.problem, folds.held_out, decisions), predictor, fit_seconds=seconds)
-        predictor, seconds = step.build(), time.perf_counter() - start
-        evaluation = evaluate(self.problem, folds.held_out, step.decisions)
-        return Measurement(evaluation, predictor, None, seconds, step.number if booster else None, step.multipliers)
+            predictions, predictor = folds.cross_fit(lambda fold: _fit(recipe, proposal, fold))
+            return Measurement(evaluate(problem, folds.held_out, predictions), predictor)
+        evaluation, rounds = evaluate(problem, folds.held_out, step.predictions), step.number if booster else None
+        return Measurement(evaluation, step.build(), rounds=rounds, multipliers=step.multipliers)
 
     def result_or_failure(self, proposal: Proposal) -> Measurement:
         try:

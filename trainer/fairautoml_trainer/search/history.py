@@ -32,6 +32,8 @@ class Proposal:
     """Where Lagrangian starts from."""
     rows: int | None = None
     """How many of the training rows to fit, if not all."""
+    kept: tuple[int, ...] = ()
+    """The features that a mitigation is to hold to their plain direction from the start."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Trial:
     rounds: int | None = None
     """Where the held-out rows stopped a booster."""
     multipliers: Multipliers | None = None
+    kept: tuple[int, ...] = ()
+    """The features that it was held to their plain direction in, as it or an earlier trial had turned them round."""
 
     @property
     def mitigated(self) -> bool:

@@ -60,7 +60,7 @@ def fair_automl(
             for proposal, result in executor.wait(min(budget.seconds_left, _LONGEST_WAIT_SECONDS)):
                 now = budget.elapsed
                 outcome = result.evaluation, result.failure, result.fit_seconds, result.rounds, result.multipliers
-                trial = Trial(proposal, now - started_at[proposal], now, *outcome)
+                trial = Trial(proposal, now - started_at[proposal], now, *outcome, result.kept)
                 findings.record(trial, result.predictor)
                 searcher.update(trial)
     finally:  # trials that a signal cuts short were spent too

@@ -54,6 +54,7 @@ class TrialRecord(TrialPoint):
     fit_seconds: float
     score: _Score | None
     multipliers: list[list[list[float]]] | None
+    kept: tuple[int, ...] = ()
     has_model: bool = False
     """In a checkpoint."""
 
@@ -74,7 +75,7 @@ class TrialRecord(TrialPoint):
             Evaluation(own.loss, own.useful, Assessment(own.values, own.over_aim, own.over_limit)) if own else None
         )
         multipliers = None if self.multipliers is None else list(map(np.array, self.multipliers))
-        details = self.failure, self.fit_seconds, self.rounds, multipliers
+        details = self.failure, self.fit_seconds, self.rounds, multipliers, self.kept
         return Trial(proposal, self.seconds, self.ended_at, evaluation, *details)
 
 
@@ -91,7 +92,7 @@ def records_of(history: History) -> list[TrialRecord]:
             **{name: getattr(proposal, name) for name in ("learner", "config", "mitigated", "mitigation")},
             **{
                 name: getattr(trial, name)
-                for name in ("ended_at", "fit_seconds", "rounds", "failure", "useful", "fair")
+                for name in ("ended_at", "fit_seconds", "rounds", "failure", "useful", "fair", "kept")
             },
             seconds=trial.cost,
             activity=activity if trial.mitigated else "search",

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .predictors import Scorer, probabilities
+from .predictors import Scorer, contributions_of, is_additive, probabilities
 
 
 @dataclass
@@ -19,11 +19,19 @@ class Logistic:
     def score(self, x: np.ndarray) -> np.ndarray:
         return probabilities(self.margins.score(x).astype(np.float64))
 
+    @property
+    def is_additive(self) -> bool:
+        return is_additive(self.margins)
+
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        return contributions_of(self.margins, x)
+
 
 @dataclass
 class XGBoostScorer:
     model: bytes
     requirements: ClassVar = ("xgboost" if sys.platform == "darwin" else "xgboost-cpu",)
+    is_additive: ClassVar = True
 
     @cached_property
     def booster(self) -> Any:
@@ -34,6 +42,12 @@ class XGBoostScorer:
     def score(self, x: np.ndarray) -> np.ndarray:
         return self.booster.inplace_predict(x)
 
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        import xgboost
+
+        rows = xgboost.DMatrix(x, nthread=1)  # the trees know which of their splits are on categories
+        return self.booster.predict(rows, pred_contribs=True, validate_features=False)
+
     def __getstate__(self) -> dict[str, bytes]:
         return {"model": self.model}
 
@@ -42,6 +56,7 @@ class XGBoostScorer:
 class LightGBMScorer:
     model: bytes
     requirements: ClassVar = ("lightgbm",)
+    is_additive: ClassVar = True
 
     @cached_property
     def booster(self) -> Any:
@@ -51,6 +66,9 @@ class LightGBMScorer:
 
     def score(self, x: np.ndarray) -> np.ndarray:
         return self.booster.predict(x)
+
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        return self.booster.predict(x, pred_contrib=True)
 
     def __getstate__(self) -> dict[str, bytes]:
         return {"model": self.model}

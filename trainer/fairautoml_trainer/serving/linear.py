@@ -1,6 +1,7 @@
 """A linear model: one term for each feature, added in a fixed order so that the batch cannot change a row's score."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class LinearScorer:
     """One row for each slot; one column, or for over two classes one for each."""
     intercepts: np.ndarray
     logistic: bool
+    is_additive: ClassVar = True
 
     def score(self, x: np.ndarray) -> np.ndarray:
         total = np.tile(self.intercepts, (len(x), 1))
@@ -41,3 +43,7 @@ class LinearScorer:
             total += self.coefficients[slots] * values[:, None]
         logits = total if total.shape[1] > 1 else total[:, 0]
         return probabilities(logits) if self.logistic else logits
+
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        slots, values = self.design.entries(x)
+        return np.column_stack([self.coefficients[slots, 0] * values, np.full(len(x), self.intercepts[0])])

@@ -1,14 +1,15 @@
 """Rules that turn scores into decisions: a class's code, or for regression a number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from .bits import float_bits, mix, unit_interval
 
 _DRAW_SALT = np.uint64(int.from_bytes(b"lottery1"))
+_SUREST = 1e-15
 
 
 @dataclass
@@ -34,11 +35,25 @@ class Scorer(Protocol):
         """Per row: a number (regression), the probability of class 1 (binary), or a score for each class."""
 
 
+def is_additive(scorer: Scorer) -> bool:
+    """A scorer that declares this has `contributions(x)`, as a predictor has."""
+    return getattr(scorer, "is_additive", False)
+
+
+def contributions_of(scorer: Any, x: np.ndarray) -> np.ndarray:
+    return scorer.contributions(x)
+
+
 def probabilities(logits: np.ndarray) -> np.ndarray:
     if logits.ndim == 1:
         return (1 + np.tanh(logits / 2)) / 2
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def log_odds_of(scores: np.ndarray) -> np.ndarray:
+    odds = np.clip(scores.astype(np.float64), _SUREST, 1 - _SUREST)
+    return np.log(odds / (1 - odds))
 
 
 def _most_likely(scores: np.ndarray) -> np.ndarray:
@@ -74,6 +89,19 @@ class Predictor:
         decisions = self.predict(rows)
         return np.eye(classes)[decisions] if classes > 2 else decisions.astype(np.float64)
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether it has `contributions`."""
+        return False
+
+    def log_odds(self, rows: Rows) -> np.ndarray:
+        """Of two classes, the score on the scale on which it is calibrated and cut."""
+        return log_odds_of(self.score(rows, 2))
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        """Each feature's part of the log-odds, and in a last column the part that all rows share."""
+        raise NotImplementedError
+
 
 @dataclass
 class Classifier(Predictor):
@@ -84,6 +112,13 @@ class Classifier(Predictor):
 
     def score(self, rows: Rows, classes: int) -> np.ndarray:
         return self.scorer.score(rows.x)
+
+    @property
+    def is_additive(self) -> bool:
+        return is_additive(self.scorer)
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        return contributions_of(self.scorer, rows.x)
 
 
 @dataclass
@@ -108,7 +143,8 @@ class Constant(Predictor):
 
 @dataclass
 class Average(Predictor):
-    """The mean of its members' scores, which are those of the folds of a cross-validation."""
+    """The mean of its members' scores, which are those of the folds of a cross-validation. Where it can, it takes
+    the mean of their log-odds, so that their contributions still add up."""
 
     members: list[Predictor]
     classes: int
@@ -127,7 +163,19 @@ class Average(Predictor):
         return _most_likely(scores) if self.classes else scores
 
     def score(self, rows: Rows, classes: int) -> np.ndarray:
-        return np.array([member.score(rows, classes) for member in self.members], np.float64).mean(axis=0)
+        if classes == 2 and self.is_additive:
+            return probabilities(self._mean(member.log_odds(rows) for member in self.members))
+        return self._mean(member.score(rows, classes) for member in self.members)
+
+    @property
+    def is_additive(self) -> bool:
+        return all(member.is_additive for member in self.members)
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        return self._mean(member.contributions(rows) for member in self.members)
+
+    def _mean(self, answers: Iterable[np.ndarray]) -> np.ndarray:
+        return sum(answers, np.float64(0)) / len(self.members)  # type: ignore[return-value]
 
 
 @dataclass

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .predictors import Scorer
+from .predictors import Scorer, contributions_of, is_additive
 
 
 @dataclass
@@ -25,3 +25,13 @@ class WithTargetStatistics:
 
     def score(self, x: np.ndarray) -> np.ndarray:
         return self.scorer.score(self.statistics.extend(x))
+
+    @property
+    def is_additive(self) -> bool:
+        return is_additive(self.scorer)
+
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        """A mean's contribution is its column's."""
+        extended, width = contributions_of(self.scorer, self.statistics.extend(x)), x.shape[1]
+        extended[:, self.statistics.columns] += extended[:, width:-1]
+        return np.hstack([extended[:, :width], extended[:, -1:]])

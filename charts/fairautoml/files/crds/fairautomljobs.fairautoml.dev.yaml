@@ -581,6 +581,104 @@ spec:
                   message: each entry must be the only one for its attribute, and a constraint or reportedAttributes must name it
                   rule: '!has(self.groups) || self.groups.all(g, self.groups.exists_one(h, g.attribute == h.attribute) && (self.constraints.exists(c, g.attribute in c.attributes) || has(self.reportedAttributes) && g.attribute in self.reportedAttributes))'
                 description: What the model must meet on rows that it has never seen.
+              decision:
+                properties:
+                  favorableRate:
+                    exclusiveMaximum: true
+                    exclusiveMinimum: true
+                    type: number
+                    description: The share of applicants who get data.favorableLabel. The model holds the cut-off that gives this share on rows like the table's.
+                    minimum: 0
+                    maximum: 1
+                  threshold:
+                    exclusiveMaximum: true
+                    exclusiveMinimum: true
+                    type: number
+                    description: The model gives positiveLabel where its calibrated probability is over this.
+                    minimum: 0
+                    maximum: 1
+                  costs:
+                    properties:
+                      falsePositive:
+                        description: What it costs to give positiveLabel wrongly.
+                        exclusiveMinimum: true
+                        type: number
+                        minimum: 0
+                      falseNegative:
+                        description: What it costs to miss positiveLabel, in the same unit.
+                        exclusiveMinimum: true
+                        type: number
+                        minimum: 0
+                    required:
+                    - falsePositive
+                    - falseNegative
+                    type: object
+                    description: 'Sets the threshold that costs least: falsePositive over the sum of the two.'
+                  range:
+                    items:
+                      exclusiveMaximum: true
+                      exclusiveMinimum: true
+                      type: number
+                      minimum: 0
+                      maximum: 1
+                    maxItems: 2
+                    minItems: 2
+                    type: array
+                    description: Two favourable rates, such as [0.7, 0.9]. The constraints must also hold at every rate between them.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of favorableRate, threshold and costs
+                  rule: '[has(self.favorableRate), has(self.threshold), has(self.costs)].exists_one(given, given)'
+                - fieldPath: .range
+                  message: must give the lower rate first
+                  rule: '!has(self.range) || size(self.range) != 2 || self.range[0] < self.range[1]'
+                description: Where a binary task's score is cut. Mitigation aims at this decision, the audit judges it, and the model makes it. Without it, the loss decides.
+              model:
+                properties:
+                  increasing:
+                    description: Columns of numbers or dates, more of which never lowers the chance of positiveLabel, or in regression the prediction. That holds exactly, for every row.
+                    items:
+                      allOf:
+                      - anyOf:
+                        - enum:
+                          - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                        - not:
+                            enum:
+                            - true
+                            - false
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                  decreasing:
+                    description: Columns, more of which never raises it.
+                    items:
+                      allOf:
+                      - anyOf:
+                        - enum:
+                          - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                        - not:
+                            enum:
+                            - true
+                            - false
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                  otherDirections:
+                    description: 'Under Keep, a mitigation may not turn round a direction that the plain model clearly shows. It has no effect if the spec names a learner or mitigation that cannot keep directions. The card shows what turned. Default: Keep.'
+                    enum:
+                    - Keep
+                    - Free
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .decreasing
+                  message: must not name a column that is increasing
+                  rule: '!has(self.increasing) || !has(self.decreasing) || !self.decreasing.exists(a, a in self.increasing)'
+                description: Which way features may move the score.
               search:
                 properties:
                   budget:
@@ -589,12 +687,14 @@ spec:
                     pattern: ^([0-9]{1,6}(\.[0-9]+)?[hms])+$
                     type: string
                   loss:
-                    description: 'What the search minimises. Auto is MSE for regression, BalancedError when the rarest label is under 15% of the rows, and otherwise Error (1 - accuracy). Under Auto, a retraining keeps the loss that its model last used. Default: Auto.'
+                    description: 'What the search minimises. Auto is LogLoss with a decision block, MSE for regression, BalancedError when the rarest label is under 15% of the rows, and otherwise Error (1 - accuracy); of the last two, a retraining keeps the one that its model used. LogLoss and OneMinusAUC judge the probabilities, and without a decision block cut them at 0.5. Default: Auto.'
                     enum:
                     - Auto
                     - Error
                     - BalancedError
                     - OneMinusF1
+                    - LogLoss
+                    - OneMinusAUC
                     - MSE
                     - MAE
                     type: string
@@ -946,8 +1046,14 @@ spec:
               message: 'Regression has no rates to compare: use metric BoundedGroupLoss'
               rule: self.?task.orValue('BinaryClassification') != 'Regression' || self.fairness.constraints.all(c, !(c.metric in ['DemographicParity', 'EqualizedOdds', 'EqualOpportunity', 'FalsePositiveRateParity']))
             - fieldPath: .search.loss
-              message: Regression takes MSE or MAE; classification takes Error, BalancedError or OneMinusF1
+              message: Regression takes MSE or MAE; classification takes the other losses
               rule: self.?search.?loss.orValue('Auto') == 'Auto' || (self.?task.orValue('BinaryClassification') == 'Regression') == (self.?search.?loss.orValue('Auto') in ['MSE', 'MAE'])
+            - fieldPath: .task
+              message: decision and the losses LogLoss and OneMinusAUC are for BinaryClassification
+              rule: self.?task.orValue('BinaryClassification') == 'BinaryClassification' || !(has(self.decision) || self.?search.?loss.orValue('Auto') in ['LogLoss', 'OneMinusAUC'])
+            - fieldPath: .model
+              message: 'several classes have no order: remove increasing and decreasing'
+              rule: self.?task.orValue('BinaryClassification') != 'MulticlassClassification' || !(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0)
             - fieldPath: .data
               message: 'Regression has no labels: remove positiveLabel and favorableLabel'
               rule: self.?task.orValue('BinaryClassification') != 'Regression' || !has(self.data.positiveLabel) && !has(self.data.favorableLabel)
@@ -958,8 +1064,23 @@ spec:
               message: the target cannot be an attribute
               rule: '!has(self.fairness.reportedAttributes) || !(self.data.target in self.fairness.reportedAttributes)'
             - fieldPath: .search.mitigation
+              message: ExponentiatedGradient cannot aim at a cut-off, so takes neither decision nor the losses LogLoss and OneMinusAUC; or use Lagrangian, which takes any job
+              rule: self.?search.?mitigation.orValue('') != 'ExponentiatedGradient' || !(has(self.decision) || self.?search.?loss.orValue('Auto') in ['LogLoss', 'OneMinusAUC'])
+            - fieldPath: .search.mitigation
+              message: ExponentiatedGradient cannot keep model.increasing or model.decreasing; or use Lagrangian, which takes any job
+              rule: self.?search.?mitigation.orValue('') != 'ExponentiatedGradient' || !(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0)
+            - fieldPath: .search.mitigation
+              message: GridSearch cannot aim at a cut-off, so takes neither decision nor the losses LogLoss and OneMinusAUC; or use Lagrangian, which takes any job
+              rule: self.?search.?mitigation.orValue('') != 'GridSearch' || !(has(self.decision) || self.?search.?loss.orValue('Auto') in ['LogLoss', 'OneMinusAUC'])
+            - fieldPath: .search.mitigation
               message: 'GroupThresholds reads the attributes at prediction: set fairness.attributesAtPrediction to Allow; or use Lagrangian, which takes any job'
               rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || self.fairness.?attributesAtPrediction.orValue('') == 'Allow'
+            - fieldPath: .search.mitigation
+              message: GroupThresholds cannot aim at a cut-off, so takes neither decision nor the losses LogLoss and OneMinusAUC; or use Lagrangian, which takes any job
+              rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || !(has(self.decision) || self.?search.?loss.orValue('Auto') in ['LogLoss', 'OneMinusAUC'])
+            - fieldPath: .search.mitigation
+              message: GroupThresholds cannot keep model.increasing or model.decreasing; or use Lagrangian, which takes any job
+              rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || !(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0)
             - fieldPath: .search.mitigation
               message: GroupThresholds takes one constraint; or use Lagrangian, which takes any job
               rule: self.?search.?mitigation.orValue('') != 'GroupThresholds' || size(self.fairness.constraints) == 1
@@ -984,6 +1105,12 @@ spec:
             - fieldPath: .fairness.constraints
               message: "no built-in mitigation can meet an extension's metric: use strategy Never, or an extension's mitigation"
               rule: self.fairness.constraints.all(c, !c.metric.contains('.')) || self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.') || self.?search.?strategy.orValue('') == 'Never'
+            - fieldPath: .search.learners
+              message: only XGBoost and LightGBM can keep model.increasing and model.decreasing
+              rule: "!(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0) || !self.?search.?learners.hasValue() || self.search.learners.all(a, a in ['XGBoost', 'LightGBM'])"
+            - fieldPath: .search.mitigation
+              message: an extension's mitigation is not known to keep model.increasing or model.decreasing
+              rule: "!(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0) || !(self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.'))"
             - fieldPath: .deadline
               message: must be longer than search.budget, which is 5m by default
               rule: "!has(self.deadline) || duration(self.deadline) > duration(self.?search.?budget.orValue('5m'))"

@@ -26,7 +26,7 @@ from ...fairness.constraint import Policy
 from ...fairness.limits import TAIL
 from ...search.loop import Findings
 from ...search.records import records_of
-from ...serving.predictors import Predictor
+from ...serving.model import FairModel
 from ..evidence import Evidence
 from ..gate import describe, refusal
 from ..judging import Observations
@@ -83,19 +83,18 @@ def add_figures(
     judged: Observations | None = None,
 ) -> None:
     """Adds what any model's card has. `plain` are the unconstrained model's decisions, and `judged` what the verdict
-    rests on, if that is more than the audit rows."""
+    rests on."""
     card.breakdowns, card.proxies = list(breakdowns(audit_set, decisions, plain)), proxies(audit_set, features)
-    if decisions is not None:
-        card.resolution = list(_precisions(audit_set.policy, judged or Observations(audit_set.sample, decisions)))
+    if judged:
+        card.resolution = list(_precisions(audit_set.policy, judged))
 
 
-def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, card: Card) -> None:
+def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, model: FairModel | None, card: Card) -> None:
     """Adds what drives a search's chosen model, and its trials."""
     rows, history = sets.audit_set, findings.history
-    pick = findings.predictors[trial] if (trial := history.pick()) else None
     features = [feature.name for feature in rows.features]
     card.unused_columns = sorted(set(feature_columns(rows.frame, job.spec)) - set(features))
-    card.drivers = importances(rows, features, _shuffler(rows, pick)) if pick else []
+    card.drivers = importances(rows, features, _shuffler(rows, model)) if model else []
     limits = [SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in rows.policy.constraints]
     card.search = Search(
         seconds=findings.seconds,
@@ -111,11 +110,11 @@ def governance_of(job: FairAutoMLJob) -> Governance:
     return Governance(**dict(job.spec.governance))
 
 
-def _shuffler(audit_set: AuditSet, predictor: Predictor) -> Shuffled:
+def _shuffler(audit_set: AuditSet, model: FairModel) -> Shuffled:
     """Works on the encoded rows, so that a wide table is not encoded again for each of its columns."""
     places = {feature.name: place for place, feature in enumerate(audit_set.features)}
     first = cache(lambda count: audit_set.sample.rows.take(np.arange(count)))
-    before = cache(lambda count: predictor.predict(first(count)))
+    before = cache(lambda count: model.decide(first(count)))
 
     def shuffled(name: str | None, order: np.ndarray) -> np.ndarray:
         rows, decisions = first(len(order)), before(len(order)).copy()
@@ -124,17 +123,17 @@ def _shuffler(audit_set: AuditSet, predictor: Predictor) -> Shuffled:
             if (is_moved := column != column[order]).any():  # most rows of a lopsided column keep their value
                 moved = rows.take(is_moved)
                 moved.x[:, places[name]] = column[order][is_moved]
-                decisions[is_moved] = predictor.predict(moved)
+                decisions[is_moved] = model.decide(moved)
         return decisions
 
     return shuffled
 
 
 def _precisions(policy: Policy, judged: Observations) -> Iterator[Precision]:
-    for constraint in policy.constraints:
+    for constraint, own in zip(policy.constraints, judged.estimates(policy), strict=True):
         count, rows = constraint.constrained, constraint.rows_by_group(judged.sample)
         errors = []
-        for estimates in judged.estimates(constraint):
+        for estimates in own:
             if estimates.spreads is None:  # a rate of 0 or 1 in few rows is not free of noise
                 estimates = replace(estimates, means=(estimates.means * estimates.sizes + 2) / (estimates.sizes + 4))
             by_pair = constraint.limit.errors_by_pair(estimates)

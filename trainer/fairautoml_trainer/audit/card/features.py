@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.encoding import AuditSet
+from ...losses import Error, ProbabilityLoss
 from ...serving.grammar import numbers, spellings
 from .schema import Importance, Proxy
 
@@ -21,6 +22,7 @@ _WORTH_LISTING = 0.1
 def importances(audit_set: AuditSet, columns: list[str], shuffled: Shuffled) -> list[Importance]:
     order = np.random.default_rng(0).permutation(min(len(audit_set.sample), _ROWS_TO_SHUFFLE))
     rows, loss, before = audit_set.sample.take(np.arange(len(order))), audit_set.policy.loss, shuffled(None, order)
+    loss = Error(loss.target) if isinstance(loss, ProbabilityLoss) else loss
 
     def importance(name: str) -> Importance:
         after = shuffled(name, order)

@@ -56,6 +56,7 @@ class Importance(StatusModel):
     change: float
     """When its values are shuffled: the share of decisions that change, or for regression the mean change."""
     loss_increase: float | None = None
+    """Under a loss of probabilities, the increase in the error rate."""
 
 
 class Proxy(StatusModel):

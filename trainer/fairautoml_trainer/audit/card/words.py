@@ -35,6 +35,25 @@ def verdict(card: Card) -> str:
     return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
 
 
+def decision(card: Card) -> str | None:
+    """Which decision the verdict is for."""
+    if (audit := card.audit) is None:
+        return None
+    if (cut := audit.cut_off) is None:
+        return "The verdict is for the model's own answers, as predict gives them, and for no cut-off on its scores."
+    spec, whose = card.lineage.spec.get("decision", {}), "the model's own decision"
+    if not cut.is_the_models_own:
+        whose = "the spec's decision, made from the model's probabilities"
+    asked = f" (the spec asks for {spec['favorableRate'] * 100:g}%)" if "favorableRate" in spec else ""
+    text = f"The verdict is for {whose}, which gives the label {cut.label} to {cut.rate:.1%} of the audit rows{asked}"
+    if cut.threshold is not None:
+        text += f", and the label {cut.positive_label} where its probability is over {cut.threshold:.4g}"
+    if not audit.range:
+        return f"{text}. It says nothing of any other cut-off."
+    low, high = (audit.range[end].favorable_rate * 100 for end in (0, -1))
+    return f"{text}; and for every favourable rate from {low:g}% to {high:g}%. It says nothing of others."
+
+
 def cost(card: Card) -> str | None:
     if (audit := card.audit) is None:
         return None

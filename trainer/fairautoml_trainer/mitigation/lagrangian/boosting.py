@@ -35,7 +35,7 @@ def boost(booster: Booster, recipe: Recipe, folds: Folds, start: Multipliers | N
     while True:
         raw_scores = np.concatenate([member.add_round(ascent.group_costs) for member in members])
         descent.add(raw_scores, judged.derivatives(ascent.group_costs))
-        _, means = steps.add(judged.decisions(raw_scores), ascent.multipliers, partial(build, steps.count + 1))
+        _, means = steps.add(judged.predictions(raw_scores), ascent.multipliers, partial(build, steps.count + 1))
         ascent.update(means)
         best = steps.best
         is_settled = best.evaluation.fair and steps.count >= max(best.number, descent.lowest_at) + _PATIENCE / rate

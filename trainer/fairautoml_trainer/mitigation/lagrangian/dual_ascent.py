@@ -3,7 +3,8 @@
 A *group cost* is what the multipliers charge for one unit of a row's value in that group, where an error costs 1.
 """
 
-from itertools import chain
+from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
 
@@ -29,12 +30,20 @@ _LEAST_RESPONSE = 0.03
 class _Pairs:
     """One comparison. Entry [g, h] stands for `own * mean[g] - other * mean[h] <= bound`."""
 
-    def __init__(self, limit: Limit, slacks: np.ndarray, cells: np.ndarray, weights: np.ndarray | None) -> None:
-        self._limit, self._slacks, groups = limit, slacks, len(slacks)
+    def __init__(self, limit: Limit, slacks: list[np.ndarray], cells: np.ndarray, weights: np.ndarray | None) -> None:
+        """`slacks` are those of each cut-off, or the same for all."""
+        self._limit, self._by_cut_off, self._slacks, groups = limit, slacks, slacks[0], len(slacks[0])
         self._shares = (totals := np.bincount(cells, weights, groups))[:groups] / totals.sum()
         self._step_sizes, self._last_pulls = np.ones(groups), np.zeros(groups)
         self._tighten_to(1)
-        self.multipliers = np.zeros_like(slacks)
+        self.multipliers = np.zeros_like(self._slacks)
+
+    def at_the_worst_cut_off(self, means: list[np.ndarray]) -> np.ndarray:
+        """A multiplier moves a group's scores at every cut-off alike, so it answers to the one that needs it most."""
+        pairs = zip(means, cycle(self._by_cut_off))
+        worst, self._slacks = max(pairs, key=lambda pair: (self._limit.by_pair(pair[0]) - pair[1]).max())
+        self._tighten_to(self._share_of_slack)
+        return worst
 
     def overshoot(self, means: np.ndarray) -> np.ndarray:
         bound = self._bound
@@ -85,11 +94,12 @@ class _Pairs:
 class DualAscent:
     def __init__(self, constraints: list[Constraint], held_out: Sample, rate: float, start: Multipliers | None) -> None:
         """`rate` is the share of the way by which one step of the learner follows the multipliers."""
-        self._rate = rate
+        self._rate, self._constraints = rate, constraints
+        slacks = self._by_comparison([constraint.target_slacks for constraint in constraints])
         self._comparisons = [
-            _Pairs(constraint.limit, slacks, constraint.cells(held_out, comparison), held_out.weights)
+            _Pairs(constraint.limit, next(slacks), constraint.cells(held_out, comparison), held_out.weights)
             for constraint in constraints
-            for comparison, slacks in zip(constraint.comparisons, constraint.target_slacks, strict=True)
+            for comparison in constraint.comparisons
         ]
         for pairs, multipliers in zip(self._comparisons, start or self.multipliers, strict=True):
             pairs.multipliers = multipliers
@@ -107,4 +117,9 @@ class DualAscent:
         return sum(float((pairs.multipliers * pairs.overshoot(own)).sum()) for pairs, own in self._with(means))
 
     def _with(self, means: Means) -> list[tuple[_Pairs, np.ndarray]]:
-        return list(zip(self._comparisons, chain.from_iterable(means), strict=True))
+        each = zip(self._comparisons, self._by_comparison(means), strict=True)
+        return [(pairs, pairs.at_the_worst_cut_off(own)) for pairs, own in each]
+
+    def _by_comparison(self, figures: Means) -> Iterator[list[np.ndarray]]:
+        for constraint, own in zip(self._constraints, figures, strict=True):
+            yield from (own[place :: len(constraint.comparisons)] for place in range(len(constraint.comparisons)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...learners.base import Derivatives, Recipe
 from ...problem import Problem
-from ...samples import Sample
+from ...samples import Predictions, Sample
 from ...serving.boosters import Logistic
 from ...serving.predictors import Classifier, Predictor, Regressor, Scorer, probabilities
 from .dual_ascent import GroupCosts
@@ -48,6 +48,10 @@ class Classification(_Lagrangian):
         super().__init__(problem)
         examples, classes = self.examples, np.arange(problem.target.classes)
         self._error_costs = self.loss_weights[:, None] * (examples.y[:, None] != classes)
+        if problem.rule and problem.constraints:
+            # The cheapest way to a limit is to change the decisions that are closest calls at the user's cut-off.
+            costs = np.array([problem.rule.threshold, 1 - problem.rule.threshold])
+            self._error_costs *= costs[examples.y, None] / problem.train.mean(costs[problem.train.y])
         self._values = [
             np.column_stack([comparison.values(examples, np.full(len(examples), code)) for code in classes])
             for _, comparison in self.comparisons
@@ -77,8 +81,10 @@ class Classification(_Lagrangian):
 
         return at
 
-    def decisions(self, raw_scores: np.ndarray) -> np.ndarray:
-        return raw_scores.argmax(axis=1) if raw_scores.ndim == 2 else (raw_scores > 0).astype(np.int64)
+    def predictions(self, raw_scores: np.ndarray) -> Predictions:
+        if rule := self.problem.rule:
+            return rule.apply(self.problem.train, raw_scores.astype(np.float64))
+        return Predictions(raw_scores.argmax(axis=1) if raw_scores.ndim == 2 else (raw_scores > 0).astype(np.int64))
 
     def predictor(self, raw_scores: Scorer) -> Predictor:
         return Classifier(Logistic(raw_scores))
@@ -107,8 +113,8 @@ class Regression(_Lagrangian):
 
         return at
 
-    def decisions(self, raw_scores: np.ndarray) -> np.ndarray:
-        return self._center + self._scale * raw_scores.astype(np.float64)
+    def predictions(self, raw_scores: np.ndarray) -> Predictions:
+        return Predictions(self._center + self._scale * raw_scores.astype(np.float64))
 
     def predictor(self, raw_scores: Scorer) -> Predictor:
         return Regressor(raw_scores, self._center, self._scale)

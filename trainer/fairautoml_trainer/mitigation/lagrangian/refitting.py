@@ -25,8 +25,8 @@ def refit(recipe: Recipe, folds: Folds, start: Multipliers | None = None) -> Ste
         )
 
     for _ in range(_MOST_FITS_UNTIL_FAIR):
-        decisions, model = folds.cross_fit(partial(fit, ascent.group_costs))
-        loss, means = steps.add(decisions, ascent.multipliers, partial(lambda own: own, model))
+        predictions, model = folds.cross_fit(partial(fit, ascent.group_costs))
+        loss, means = steps.add(predictions, ascent.multipliers, partial(lambda own: own, model))
         best = steps.best
         is_tight = best.number == steps.count and -ascent.penalty(means) <= _NEGLIGIBLE * loss
         if best.evaluation.fair and (is_tight or steps.count >= _MOST_FITS):

@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
-from ...fairness.constraint import Fair, Means
-from ...learners.evaluation import Evaluation, pick, shortlist
+from ...decision import at_every_cut_off
+from ...fairness.constraint import Means
+from ...learners.evaluation import Evaluation, is_useful, pick, shortlist
 from ...problem import Problem
-from ...samples import Sample
+from ...samples import Predictions, Sample
 from ...serving.predictors import Predictor
 from .dual_ascent import Multipliers
 
@@ -18,28 +17,29 @@ from .dual_ascent import Multipliers
 class Step:
     number: int
     evaluation: Evaluation
-    decisions: np.ndarray
+    predictions: Predictions
     multipliers: Multipliers
     build: Callable[[], Predictor]
 
 
 class Steps:
     def __init__(self, problem: Problem, held_out: Sample) -> None:
-        self._loss, self._fair, self._held_out = problem.loss, Fair(problem.constraints), held_out
+        self._problem, self._held_out = problem, held_out
         self._kept: list[Step] = []
         self._nearest: Step | None = None
         self.count = 0
 
     def add(
-        self, decisions: np.ndarray, multipliers: Multipliers, build: Callable[[], Predictor]
+        self, predictions: Predictions, multipliers: Multipliers, build: Callable[[], Predictor]
     ) -> tuple[float, Means]:
         self.count += 1
-        loss, means = self._loss(self._held_out, decisions), self._fair.means(self._held_out, decisions)
-        fairness = self._fair.assess(means)
+        problem, rows = self._problem, self._held_out
+        means = problem.fair.means(rows, at_every_cut_off(problem.rule, rows, predictions))
+        loss, fairness = problem.loss.of(rows, predictions), problem.fair.assess(means)
         violation = max(fairness.violation, 0)
         if not any(k.evaluation.loss <= loss and k.evaluation.fairness.violation <= violation for k in self._kept):
-            useful = self._loss.is_useful(self._held_out, decisions)
-            step = Step(self.count, Evaluation(loss, useful, fairness), decisions, multipliers, build)
+            useful = is_useful(problem, rows, predictions)
+            step = Step(self.count, Evaluation(loss, useful, fairness), predictions, multipliers, build)
             self._kept = shortlist([*self._kept, step])
             self._nearest = min(self._nearest or step, step, key=_distance)
         return loss, means

@@ -1,11 +1,13 @@
-"""What is settled before the search, with a pilot model: imputed outcomes, the evidence, its power, and the margins."""
+"""What a pilot model settles before the search: imputed outcomes, evidence, power, margins and plain directions."""
 
 from dataclasses import dataclass, replace
 
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import EvidenceKind
 
+from ...decision import at_every_cut_off
 from ...fairness.power import Power, check_power, without_a_gap
+from ...learners.directions import clear_effects
 from ...problem import Problem
 from .held_out import held_out_as_needed
 from .margins import with_margins
@@ -24,8 +26,11 @@ def plan_search(problem: Problem, spec: JobSpec, audit_rows: int) -> Plan:
     problem, share, fairness = with_imputed_outcomes(problem), spec.data.drawn_audit_share, spec.fairness
     validation, rows = problem.validation, len(problem.train) + len(problem.validation) + audit_rows
     scale = share / spec.data.split.validation if share else audit_rows / len(validation)
+    answers = problem.answers(pilot := fit_pilot(problem), validation.rows)
+    problem = replace(problem, rule=problem.rule and problem.rule.for_the_search(validation, answers))
     # The noise of a rate depends on the rate, so the pilot supplies typical ones.
-    expected = without_a_gap(problem.constraints, validation, fit_pilot(problem).predict(validation.rows), scale)
+    decisions = at_every_cut_off(problem.rule, validation, problem.predictions(validation, answers))
+    expected = without_a_gap(problem.constraints, validation, decisions, scale)
     errors = [[c.limit.errors_by_pair(each) for each in expected[c.index]] for c in problem.constraints]
     if fairness.margin == "Auto":
         problem = held_out_as_needed(problem, errors, len(validation) * scale, spec)
@@ -38,4 +43,5 @@ def plan_search(problem: Problem, spec: JobSpec, audit_rows: int) -> Plan:
             problem,
             constraints=with_margins(problem, errors, len(validation) * scale, pooled_share, fairness.minimum_verdict),
         )
+    problem = replace(problem, plain_effects=clear_effects(problem, pilot))
     return Plan(problem, power, "CrossFitted" if pooled_share else "Holdout")

@@ -35,7 +35,7 @@ def with_margins(
 
     def with_margin(constraint: Constraint) -> Constraint:
         # About this many pairs can be at their bound at once, and any one may stray.
-        at_risk, slack = comparison_count(problem.constraints) * (constraint.constrained - 1), constraint.limit.slack
+        at_risk, slack = comparison_count(errors) * (constraint.constrained - 1), constraint.limit.slack
         z = special.ndtri(1 - (1 - CONFIDENCE) / at_risk)
         distance = max(z * to_truth, z * to_verdict + half_interval)
         margins = [

@@ -20,6 +20,7 @@ class MethodChoice:
         if not proposal or not proposal.mitigated:
             return proposal
         method = self._choose(history, budget) if proposal.rows is None else self._first
+        proposal = replace(proposal, kept=tuple(sorted({place for trial in history.trials for place in trial.kept})))
         if abilities_of(method).solve:
             own = (t for t in _trials_of(method, history) if t.proposal.learner == proposal.learner and t.useful)
             best = min(own, key=lambda trial: (max(trial.violation, 0), trial.loss), default=None)
