@@ -15,8 +15,8 @@ Curves = dict[tuple[object, ...], np.ndarray]
 
 
 def scores_report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
-    facts = [(cell.name, seed, cell.table, cell.rate, cell.is_loose) for cell, seed in draws]
-    runs = runs.merge(pd.DataFrame(facts, columns=["cell", "seed", "table", "asked", "is_loose"]))
+    facts = [(cell.name, seed, cell.table, cell.rate, cell.is_loose, bool(cell.range)) for cell, seed in draws]
+    runs = runs.merge(pd.DataFrame(facts, columns=["cell", "seed", "table", "asked", "is_loose", "has_range"]))
     rivals = {key: np.array(json.loads(own.merits.iloc[0])) for key, own in _by_rival(runs)}
     own = runs[runs.tool.isin(["ours", _FREE])].assign(within=lambda each: each.within.eq(True))
     figures = {tool: dict(_figures(each, rivals)) for tool, each in own.groupby("tool")}
@@ -53,7 +53,8 @@ def _figures(runs: pd.DataFrame, rivals: Curves) -> Iterator[tuple[str, str]]:
         if gains := [auc - curve[0, 2] for auc, curve in plain if len(curve)]:
             yield f"{name}: AUC less a tuned XGBoost's, with no binding limit: mean; worst", _spread(gains, min)
         for rival in ("penalty", "release's score"):
-            extra = pd.Series([_beyond(run, _curve(rivals, rival, run)) for run in own[~own.is_loose].itertuples()])
+            alike = own[~own.is_loose & ~own.has_range].itertuples()  # the rivals answer for one cut-off only
+            extra = pd.Series([_beyond(run, _curve(rivals, rival, run)) for run in alike])
             if len(extra := extra.dropna()):
                 title = f"{name}: bad rate less the {rival}'s at an equal rate and ratio: mean; worst; runs below"
                 yield title, f"{_spread(list(extra), max)}; {_count(extra < 0)}"

@@ -92,10 +92,12 @@ class History:
         return min((trial.fair_loss for trial in self.trials), default=math.inf)
 
     def shortlist(self) -> list[Trial]:
-        return scores.shortlist(self.trials)
+        """Where directions bar the way to the aim, a trial gets near it by adding noise, which averaging its folds
+        takes out again. So of such trials a near miss does not count."""
+        return scores.shortlist(trial for trial in self.trials if trial.fair or not trial.kept)
 
     def pick(self) -> Trial | None:
-        return scores.pick(self.trials)
+        return scores.pick(self.shortlist())
 
     def best_plain(self) -> Trial | None:
         return min((trial for trial in self.of(False) if trial.evaluation), key=lambda trial: trial.loss, default=None)

@@ -9,7 +9,7 @@ from ...decision import at_every_cut_off
 from ...fairness.power import Power, check_power, without_a_gap
 from ...learners.directions import clear_effects
 from ...problem import Problem
-from .held_out import held_out_as_needed
+from .held_out import held_out_as_needed, rows_needed
 from .margins import with_margins
 from .pilot import fit_pilot, with_imputed_outcomes
 
@@ -32,10 +32,12 @@ def plan_search(problem: Problem, spec: JobSpec, audit_rows: int) -> Plan:
     decisions = at_every_cut_off(problem.rule, validation, problem.predictions(validation, answers))
     expected = without_a_gap(problem.constraints, validation, decisions, scale)
     errors = [[c.limit.errors_by_pair(each) for each in expected[c.index]] for c in problem.constraints]
+    needed = rows_needed(problem, errors, len(validation) * scale)
+    is_short = len(validation) * min(scale, 1) < needed
     if fairness.margin == "Auto":
-        problem = held_out_as_needed(problem, errors, len(validation) * scale, spec)
+        problem = held_out_as_needed(problem, needed, is_short, spec)
     # The paper's search tries so many models that the gap of its pick is too kind on the rows that chose it.
-    may_pool = problem.cross_validated and fairness.evidence == "Auto" and spec.search.start == "Auto"
+    may_pool = is_short and problem.cross_validated and fairness.evidence == "Auto" and spec.search.start == "Auto"
     pooled_share = share if may_pool else None
     power = check_power(problem.constraints, expected, fairness.minimum_verdict, rows, pooled_share)
     if fairness.margin == "Auto":

@@ -20,10 +20,16 @@ _WELL_MEASURED = 10.0
 _WORK_PER_SECOND_OF_BUDGET, _WORK_PER_ROW = 200_000, 30
 
 
-def held_out_as_needed(problem: Problem, errors: list[list[np.ndarray]], audit_rows: float, spec: JobSpec) -> Problem:
-    """Cuts the validation rows or cross-validates. `errors` are each comparison's, on that many rows."""
+def rows_needed(problem: Problem, errors: list[list[np.ndarray]], audit_rows: float) -> int:
+    """To measure the limits well. `errors` are each comparison's, on that many rows."""
     coarsest = max(each.max() / c.limit.slack for c in problem.constraints for each in errors[c.index])
-    rows, needed = len(problem.validation), math.ceil(audit_rows * (_WELL_MEASURED * coarsest) ** 2)
+    return math.ceil(audit_rows * (_WELL_MEASURED * coarsest) ** 2)
+
+
+def held_out_as_needed(problem: Problem, needed: int, is_short: bool, spec: JobSpec) -> Problem:
+    """Cuts the validation rows, or cross-validates: if they or the audit's are short of what is needed, or if a
+    calibrator and a cut-off rest on them too."""
+    rows = len(problem.validation)
     if rows > (enough := max(needed, LARGE_TABLE_ROWS)):
         return replace(problem, validation=problem.validation.take(np.arange(enough)))
     all_rows, classes = len(problem.train) + rows, problem.target.classes
@@ -33,5 +39,5 @@ def held_out_as_needed(problem: Problem, errors: list[list[np.ndarray]], audit_r
     # A method that takes tens of fits would spend the budget on one trial.
     is_cheap = abilities_of(spec.search.first_mitigation).solve is not None
     may_mix = not spec.data.validation_uri
-    is_needed = min(rows, audit_rows) < needed
+    is_needed = is_short or problem.rule is not None
     return replace(problem, cross_validated=is_needed and is_small and is_quick and is_cheap and may_mix)
