@@ -14,6 +14,7 @@ from .fits import Fit, Rows, ours
 _PRICES = 0, 0.02, 0.04, 0.06, 0.075, 0.09, 0.1, 0.11, 0.12, 0.135
 _TEMPERATURE = 0.5
 _RATIOS = 0.5, 0.7, 0.75, 0.8, 0.85
+_RELEASE_TRIALS = 4
 
 
 def tuned_xgboost(cell: Cell, _limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
@@ -54,7 +55,8 @@ def penalty(cell: Cell, _limits: list[Limit], sample: pd.DataFrame, seed: int) -
 def release_scores(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int) -> Fit:
     """The release takes no decision, so its models for several limits are cut at the rate afterwards."""
     undecided, sign = replace(cell, rate=None), 1 if cell.population.favorable == cell.population.positive else -1
-    fits = (ours(undecided, [replace(limits[0], bound=ratio)], sample, seed) for ratio in _RATIOS)
+    search = undecided.spec(limits, seed)["search"] | {"maxTrials": _RELEASE_TRIALS}
+    fits = (ours(undecided, [replace(limits[0], bound=ratio)], sample, seed, search=search) for ratio in _RATIOS)
 
     def merit(predict: Any, frame: pd.DataFrame) -> np.ndarray:
         return sign * predict(frame, {"score": True})

@@ -3,8 +3,11 @@
 import json
 
 import mlflow
+import numpy as np
 import pytest
 from mlflow.models import infer_signature
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 from applicants import gap
 from fairautoml_trainer.cli import main
@@ -135,3 +138,64 @@ def test_each_way_to_fall_short_has_its_exit_code_and_quotes_no_row(audit, model
         1,
         "RegistryUnavailable",
     )
+
+
+CHANCES = "1 / (1 + numpy.exp(-(rows['income'] + 0.2 * (rows['club'] == 'rowing'))))"
+
+
+@pytest.mark.parametrize(
+    ("rule", "decision", "label"),
+    [
+        (CHANCES, {"favorableRate": 0.3, "range": [0.2, 0.4]}, "grant"),
+        (f"numpy.column_stack([{CHANCES}, 1 - {CHANCES}])", {"favorableRate": 0.3}, "grant"),
+        (f"rows.assign(refuse=1 - {CHANCES}, grant={CHANCES})[['refuse', 'grant']]", {"threshold": 0.3}, "refuse"),
+    ],
+)
+def test_a_model_that_gives_probabilities_is_cut_as_the_manifest_says(
+    audit, model_that_answers, tmp_path, rule, decision, label
+):
+    data = {"positiveLabel": label, "favorableLabel": "grant"}
+    code, status = audit(model_that_answers(rule), decision=decision, data=data, **SETTINGS)
+    card, table = json.loads((tmp_path / "card/model-card.json").read_bytes()), loans()
+    merit = table.income + 0.2 * (table.club == "rowing")
+    cut_offs = merit.quantile(np.arange(0.6, 0.801, 0.01) if "range" in decision else [0.7])
+    gaps = [
+        np.ptp((merit > at).groupby(table.sex).mean()) for at in ([np.log(7 / 3)] if label == "refuse" else cut_offs)
+    ]
+    assert (code, status["lossName"]) == (0, "LogLoss")
+    assert status["constraints"][0]["value"] == pytest.approx(max(gaps), abs=0.002)
+    assert card["audit"]["cutOff"]["isTheModelsOwn"] is False
+    assert card["drivers"][0]["feature"] == "income"
+
+
+def test_a_decision_needs_probabilities_but_no_outcomes(audit, model_that_answers, tmp_path):
+    fields = SETTINGS | {"decision": {"favorableRate": 0.3}}
+    code, status = audit(model_that_answers("(rows['income'] > 0) * 1"), **fields)
+    assert (code, status["reason"], "needs probabilities" in status["message"]) == (2, "InvalidModel", True)
+    loans().drop(columns="decision").to_csv(tmp_path / "loans.csv", index=False)
+    code, status = audit(model_that_answers(CHANCES), **fields)
+    assert (code, "loss" in status) == (0, False)
+
+
+def test_a_scikit_learn_classifier_is_asked_for_its_probabilities(audit, tmp_path):
+    rows = loans(seed=1)[["income", "age"]]
+    fitted = LogisticRegression().fit(rows, loans(seed=1).decision)
+    options = {"signature": infer_signature(rows), "pip_requirements": [], "serialization_format": "cloudpickle"}
+    mlflow.sklearn.save_model(fitted, tmp_path / "model", **options)
+    code, status = audit(tmp_path / "model", decision={"threshold": 0.8}, **SETTINGS)
+    assert (code, status["loss"]) == (
+        0,
+        pytest.approx(log_loss(loans().decision, fitted.predict_proba(loans()[list(rows)])), abs=1e-4),
+    )
+
+
+def test_our_model_is_judged_at_its_own_cut_off_unless_the_manifest_names_another(run, audit, tmp_path):
+    fields = {"constraints": [PARITY], "search": {"maxTrials": 1}, "decision": {"favorableRate": 0.8}}
+    _, trained = run(**fields)
+    code, status = audit(uri := trained["model"]["uri"], **fields)
+    assert (code, status["constraints"], status["loss"]) == (0, trained["constraints"], trained["loss"])
+    code, status = audit(uri, **fields | {"decision": {"favorableRate": 0.3}})
+    cut_off = json.loads((tmp_path / "card/model-card.json").read_bytes())["audit"]["cutOff"]
+    assert (cut_off["rate"], cut_off["isTheModelsOwn"]) == (pytest.approx(0.3, abs=0.002), False)
+    assert status["constraints"] != trained["constraints"]
+    assert run(**fields, rerunToken=1)[1]["holders"][0]["loss"] == pytest.approx(trained["loss"], abs=1e-5)

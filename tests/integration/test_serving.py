@@ -43,7 +43,7 @@ def train(run, registry, tmp_path):
 
 def test_a_row_gets_one_answer_in_a_fresh_environment_through_python_json_and_csv(train, tmp_path):
     folder = Path(mlflow.artifacts.download_artifacts(train(), dst_path=tmp_path / "model"))
-    assert {path.suffix for path in (folder / "data").rglob("*.*")} == {".json", ".model"}
+    assert {path.suffix for path in (folder / "data").rglob("*.*")} == {".json", ".model", ".npy"}
     here = mlflow.pyfunc.load_model(folder)
     expected, scores = here.predict(ROWS).tolist(), here.predict(ROWS, {"score": True})
     assert set(expected) == {"grant", "refuse"}

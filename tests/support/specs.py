@@ -35,7 +35,22 @@ def grouped(**grouping):
     return manifest(fairness={"groups": [{"attribute": "sex"} | grouping]})
 
 
+CUT, RISING = {"threshold": 0.3}, {"increasing": ["income"]}
 REFUSED = [
+    ("exactly one of favorableRate", manifest(decision=CUT | {"favorableRate": 0.5})),
+    ("exactly one of favorableRate", manifest(decision={"range": [0.5, 0.6]})),
+    ("spec.decision.favorableRate", manifest(decision={"favorableRate": 80})),
+    ("spec.decision.costs.falseNegative", manifest(decision={"costs": {"falsePositive": 1}})),
+    ("lower rate first", manifest(decision=CUT | {"range": [0.9, 0.7]})),
+    ("spec.decision.range", manifest(decision=CUT | {"range": [0.9]})),
+    ("are for BinaryClassification", manifest(task="MulticlassClassification", decision=CUT)),
+    ("are for BinaryClassification", manifest(task="MulticlassClassification", search={"loss": "LogLoss"})),
+    ("cannot aim at a cut-off", manifest(decision=CUT, search={"mitigation": "GridSearch"})),
+    ("column that is increasing", manifest(model=RISING | {"decreasing": ["income"]})),
+    ("several classes have no order", manifest(task="MulticlassClassification", model=RISING)),
+    ("only XGBoost and LightGBM", manifest(model=RISING, search={"learners": ["XGBoost", "Linear"]})),
+    ("cannot keep model.increasing", manifest(model=RISING, search={"mitigation": "ExponentiatedGradient"})),
+    ("not known to keep", manifest(model=RISING, search={"mitigation": "example.Reweighing"})),
     ("longer than search.budget", manifest(deadline="1s")),
     ("spec.data.target", manifest(data={"target": None})),
     ("quote it", manifest(data={"target": True})),

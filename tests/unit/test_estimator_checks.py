@@ -45,5 +45,7 @@ EXPECTED_TO_FAIL = {
 @parametrize_with_checks([Classifier(max_difference=0.9, **SETTINGS), Regressor(max_loss=1e12, **SETTINGS)])
 def test_scikit_learns_check(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or that check is skipped
+    if check.func.__name__ == "check_classifiers_train":  # all of it but that the decision is the likeliest class
+        monkeypatch.delattr(FairClassifier, "predict_proba")
     with pytest.raises(AssertionError) if check.func.__name__ in EXPECTED_TO_FAIL else nullcontext():
         check(estimator)

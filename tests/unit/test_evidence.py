@@ -8,26 +8,12 @@ import pytest
 from fairautoml_trainer.audit.card.page import page_of
 from fairautoml_trainer.audit.gate import refusal
 from fairautoml_trainer.audit.trained import audit_search
-from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.folds import Folds
-from fairautoml_trainer.search.executor import Evaluator
-from fairautoml_trainer.search.history import History, Proposal, Trial
-from fairautoml_trainer.search.loop import Findings
+from fairautoml_trainer.serving.linear import LinearDesign, LinearScorer
+from fairautoml_trainer.serving.predictors import Classifier
 from tables import job, loans, prepare, prepared
 from testbed.manifests import PARITY
-
-FIRST = Proposal("XGBoost", LEARNERS["XGBoost"].known_good[0], True, mitigation="Lagrangian")
-
-
-def first_trial(problem):
-    measured = Evaluator(problem, ["XGBoost"], "Lagrangian", seed=0)(FIRST)
-    trial = Trial(FIRST, 1, 1, measured.evaluation)
-    return Findings(History(problem.constant_loss, [trial]), 1, {trial: measured.predictor}, finished=True)
-
-
-def audited(frame, **changes):
-    sets = prepare(frame, (own := job(**changes)).spec)
-    return audit_search(own, [], sets, first_trial(sets.problem)), sets
+from trials import audited, first_trial
 
 
 @pytest.mark.parametrize(
@@ -99,3 +85,16 @@ def test_over_many_small_samples_models_are_registered_and_truly_fair_with_littl
     assert np.mean(registered) >= 0.85
     assert np.mean(np.array(gaps)[registered] <= limit) >= 0.9
     assert np.mean(gaps) > least_gap
+
+
+@pytest.mark.parametrize(("leanings", "expected"), [([0.2] * 5, "CrossFitted"), ([3.2, *[-0.55] * 4], "Holdout")])
+def test_members_whose_gaps_cancel_out_do_not_vouch_for_their_average(leanings, expected):
+    table = loans(6000).assign(club=lambda each: (each.club == "rowing") - 0.5)
+    own = job(data={"exclude": ["age", "children", "region", "grade", "amount"]})
+    findings = first_trial((sets := prepare(table, own.spec)).problem)
+    design = LinearDesign([0, 0], np.zeros(2), np.ones(2))
+    next(iter(findings.predictors.values())).members = [
+        Classifier(LinearScorer(design, np.array([[each], [0], [1], [0]]), np.zeros(1), True)) for each in leanings
+    ]
+    audit = audit_search(own, [], sets, findings).evidence.audit
+    assert (audit.evidence, audit.verdict != "Failed") == (expected, True)

@@ -23,7 +23,12 @@ _PATIENCE, _MOST_PATIENCE = 2.5, 16.0
 
 def boost(booster: Booster, recipe: Recipe, folds: Folds, start: Multipliers | None = None) -> Step:
     """Grows a booster on each fold in step, under shared multipliers. With no constraints, this is early stopping."""
-    members = [_Member(booster, replace(recipe, seed=recipe.seed + n), fold) for n, fold in enumerate(folds.parts)]
+    # Unlike members make a better average. But multipliers act through a few columns, and members that draw those in
+    # different rounds have no cut-off in common.
+    apart = 0 if recipe.problem.rule and recipe.problem.constraints else 1
+    members = [
+        _Member(booster, replace(recipe, seed=recipe.seed + apart * n), fold) for n, fold in enumerate(folds.parts)
+    ]
 
     def build(rounds: int) -> Predictor:
         return folds.averaged([member.predictor(rounds) for member in members])
