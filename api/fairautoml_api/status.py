@@ -132,9 +132,11 @@ class WorstConstraint(StatusModel):
 
 class Incumbent(StatusModel):
     alias: str
-    """The job's alias, or champion."""
+    """The job's alias, or champion; or (incumbent) for spec.incumbent, where that is neither."""
     version: str
     """The version that held it when this run ended."""
+    source: str | None = None
+    """For spec.incumbent, its column or URI."""
     not_comparable: str | None = None
     """Why it could not be judged on this run's audit rows. It then has no figures."""
     rows: int | None = None
@@ -146,6 +148,8 @@ class Incumbent(StatusModel):
     passes: bool | None = None
     """Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands
     unless they show Failed."""
+    changed: float | None = None
+    """The share of its decisions on the audit rows that the new model changes; in regression, the mean change."""
     replaced: bool = False
     """Whether this run moved the alias away from it."""
 

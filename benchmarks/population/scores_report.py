@@ -20,7 +20,7 @@ def scores_report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
     rivals = {key: np.array(json.loads(own.merits.iloc[0])) for key, own in _by_rival(runs)}
     own = runs[runs.tool.isin(["ours", _FREE])].assign(within=lambda each: each.within.eq(True))
     figures = {tool: dict(_figures(each, rivals)) for tool, each in own.groupby("tool")}
-    lines: list[Row] = [[name, *(each.get(name, "") for each in figures.values())] for name in figures["ours"]]
+    lines: list[Row] = [[name, *(each.get(name, "") for each in figures.values())] for name in figures.get("ours", ())]
     cells: list[Row] = [
         [cell, *(_in_short(each[each.tool == tool]) for tool in figures)] for cell, each in own.groupby("cell")
     ]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fairautoml_trainer.audit.trained import audit_search
 from fairautoml_trainer.learners import LEARNERS
+from fairautoml_trainer.search.choice import choose
 from fairautoml_trainer.search.executor import Evaluator
 from fairautoml_trainer.search.history import History, Proposal, Trial
 from fairautoml_trainer.search.loop import Findings
@@ -28,4 +29,8 @@ def by(learner, mitigation="Lagrangian"):
 
 def audited(frame, proposal=FIRST, **changes):
     sets = prepare(frame, (own := job(**changes)).spec)
-    return audit_search(own, [], sets, first_trial(sets.problem, proposal)), sets
+    return audit_of(own, sets, first_trial(sets.problem, proposal)), sets
+
+
+def audit_of(job, sets, findings):
+    return audit_search(job, [], sets, findings, choose(sets.problem, findings, job.spec))

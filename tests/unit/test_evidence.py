@@ -7,13 +7,12 @@ import pytest
 
 from fairautoml_trainer.audit.card.page import page_of
 from fairautoml_trainer.audit.gate import refusal
-from fairautoml_trainer.audit.trained import audit_search
 from fairautoml_trainer.learners.folds import Folds
 from fairautoml_trainer.serving.linear import LinearDesign, LinearScorer
 from fairautoml_trainer.serving.predictors import Classifier
 from tables import job, loans, prepare, prepared
 from testbed.manifests import PARITY
-from trials import audited, first_trial
+from trials import audit_of, audited, first_trial
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,7 @@ def test_a_model_of_other_folds_is_judged_on_the_audit_rows_alone():
     findings = first_trial(
         replace(sets.problem, train=sets.problem.train.take(np.arange(len(sets.problem.train))[::-1]))
     )
-    assert audit_search(job(), [], sets, findings).evidence.audit.evidence == "Holdout"
+    assert audit_of(job(), sets, findings).evidence.audit.evidence == "Holdout"
 
 
 def test_audit_rows_that_show_failed_refuse_the_model_whatever_the_others_say():
@@ -66,7 +65,7 @@ def test_audit_rows_that_show_failed_refuse_the_model_whatever_the_others_say():
     (model,) = findings.predictors.values()
     by_decision = np.where(np.arange(len(rows)) % 3, rows.groups[0], model.predict(rows.rows))
     shifted = replace(sets, audit_set=replace(sets.audit_set, sample=replace(rows, groups=[by_decision])))
-    evidence = audit_search(own, [], shifted, findings).evidence
+    evidence = audit_of(own, shifted, findings).evidence
     assert sets.evidence == "CrossFitted"
     assert (evidence.audit.verdict, evidence.audit.evidence) == ("Failed", "Holdout")
     assert refusal(evidence, own.spec.fairness)[0] == "AuditFailed"
@@ -96,5 +95,5 @@ def test_members_whose_gaps_cancel_out_do_not_vouch_for_their_average(leanings, 
     next(iter(findings.predictors.values())).members = [
         Classifier(LinearScorer(design, np.array([[each], [0], [1], [0]]), np.zeros(1), True)) for each in leanings
     ]
-    audit = audit_search(own, [], sets, findings).evidence.audit
+    audit = audit_of(own, sets, findings).evidence.audit
     assert (audit.evidence, audit.verdict != "Failed") == (expected, True)

@@ -13,6 +13,7 @@ from fairautoml_api.pod_link import Stage
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.spec import JobSpec
 
+from .audit.declared import add_declared
 from .audit.incumbents import Incumbents
 from .audit.result import Result
 from .audit.trained import audit_search
@@ -24,6 +25,7 @@ from .data.sets import DataFacts, Sets
 from .refusals import with_all_refusals
 from .registry import Registry
 from .search.budget import Clock
+from .search.choice import choose
 from .search.loop import Findings, Observer
 from .search.planning import plan_search
 from .search.setup import search
@@ -54,7 +56,10 @@ def train(
     sets, encoded = split(table, spec, registry.last_loss())
     for note in encoded.notes:
         logger.info("Note: %s", note)
-    incumbents = Incumbents(registry.incumbents(sets.facts), encoded.dataset, sets, spec)
+    incumbents = Incumbents(registry.incumbents(sets.facts), encoded, sets, spec)
+    if spec.incumbent:
+        with registry.outside_model(uri, spec) if (uri := spec.incumbent.model_uri) else nullcontext() as outside:
+            add_declared(incumbents, encoded, sets, spec, outside)
     del table, encoded  # the search needs their memory
     pyarrow.default_memory_pool().release_unused()
 
@@ -64,13 +69,17 @@ def train(
     with registry.new_run(sets.facts, parts):
         progress.enter("Searching", f"Searching for up to {spec.search.budget} on {len(sets.problem.train):,} rows")
         findings, last_winner = registry.starting_point(sets)
+        findings.keeps_runners_up = incumbents.in_use is not None
         with progress.searching(findings) as show:
             observers = show, lambda findings, _: registry.checkpoint(findings)
             search(sets.problem, spec.search, observers, clock, findings=findings, last_winner=last_winner)
         registry.keep_trials(findings)
 
+        began, choice = clock(), choose(sets.problem, findings, spec, incumbents.in_use)
+        choice = replace(choice, seconds=clock() - began)
+
         progress.enter("Auditing", f"Auditing the chosen model on {sets.facts.audit_rows:,} unseen rows")
-        result = audit_search(job, parts, sets, findings)
+        result = audit_search(job, parts, sets, findings, choice)
         result = registry.keep_result(replace(result, incumbents=incumbents.beside(result.model)))
 
     progress.enter("Registering", "Registering the result")

@@ -23,6 +23,10 @@ class Target:
         """0 for regression."""
         return len(self.labels)
 
+    def changes(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
+        """For each row, whether its decision changes; in regression, by how much."""
+        return (new != old) * 1.0 if self.classes else np.abs(new - old)
+
 
 @dataclass
 class Sample:
@@ -36,6 +40,8 @@ class Sample:
     """What each row stands for, when `weightColumn` is set."""
     has_outcome: np.ndarray | None = None
     """Absent if all rows have one. For the others, `y` is imputed, and nothing may be measured on it."""
+    places: np.ndarray | None = None
+    """In the table."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -46,9 +52,11 @@ class Sample:
 
     def take(self, chosen: np.ndarray) -> "Sample":
         people = None if self.people is None else np.unique(self.people[chosen], return_inverse=True)[1]
-        weights = None if self.weights is None else self.weights[chosen]
-        known = None if self.has_outcome is None else self.has_outcome[chosen]
-        return Sample(self.x[chosen], self.y[chosen], [codes[chosen] for codes in self.groups], people, weights, known)
+        optional = (_taken(each, chosen) for each in (self.weights, self.has_outcome, self.places))
+        return Sample(self.x[chosen], self.y[chosen], [codes[chosen] for codes in self.groups], people, *optional)
+
+    def without_features(self) -> "Sample":
+        return replace(self, x=self.x[:, :0])
 
     @property
     def known(self) -> np.ndarray | slice:
@@ -57,7 +65,7 @@ class Sample:
 
     @cached_property
     def _outcomes(self) -> "Sample":
-        return replace(replace(self, x=self.x[:, :0]).take(np.asarray(self.known)), has_outcome=None)
+        return replace(self.without_features().take(np.asarray(self.known)), has_outcome=None)
 
     @property
     def outcomes(self) -> "Sample":
@@ -84,16 +92,23 @@ class Sample:
 
 @dataclass(frozen=True)
 class Predictions:
-    """What a model says of some rows. The last two are for two classes, and only where the policy needs them."""
+    """What a model says of some rows. The last two are for two classes, and only where they are needed."""
 
     decisions: np.ndarray
     log_odds: np.ndarray | None = None
     """Of the score, less those at the cut-off."""
     probabilities: np.ndarray | None = None
 
+    def take(self, chosen: np.ndarray) -> "Predictions":
+        return Predictions(self.decisions[chosen], _taken(self.log_odds, chosen), _taken(self.probabilities, chosen))
+
     def followed_by(self, other: "Predictions") -> "Predictions":
         pairs = (self.log_odds, other.log_odds), (self.probabilities, other.probabilities)
         return Predictions(np.append(self.decisions, other.decisions), *(_both(*pair) for pair in pairs))
+
+
+def _taken(values: np.ndarray | None, chosen: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[chosen]
 
 
 def _both(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
@@ -106,8 +121,8 @@ def joined(first: Sample, second: Sample) -> Sample:
     if first.people is not None and second.people is not None:
         people = np.concatenate([first.people, second.people + first.people.max() + 1])
     groups = [np.concatenate(codes) for codes in zip(first.groups, second.groups, strict=True)]
-    weights, known = _both(first.weights, second.weights), _both(first.has_outcome, second.has_outcome)
-    return Sample(np.concatenate([first.x, second.x]), np.append(first.y, second.y), groups, people, weights, known)
+    optional = (_both(getattr(first, name), getattr(second, name)) for name in ("weights", "has_outcome", "places"))
+    return Sample(np.concatenate([first.x, second.x]), np.append(first.y, second.y), groups, people, *optional)
 
 
 def mean_and_error(values: np.ndarray, sample: Sample) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from .data import DataSpec, S3Spec, SplitSpec
 from .decision import DecisionSpec
 from .fairness import ConstraintSpec, FairnessSpec, GroupingSpec
 from .governance import GovernanceSpec
+from .incumbent import IncumbentSpec
 from .job import JobSpec, Task
 from .pod import PodSpec
 from .registry import RegistrySpec
@@ -17,6 +18,7 @@ __all__ = [
     "FairnessSpec",
     "GovernanceSpec",
     "GroupingSpec",
+    "IncumbentSpec",
     "JobSpec",
     "PodSpec",
     "RegistrySpec",

@@ -31,6 +31,9 @@ class ConstraintSpec(SpecModel):
     unconstrained_groups: Annotated[list[IntOrString], Field(max_length=256)] = []
     """Groups that are reported but not held to the limit: a value such as "Other", an attribute's value such as
     "race=2", or an intersection such as "Female & Other"."""
+    reference_group: IntOrString | None = None
+    """Compares each group with this one, such as "White" or "Male & White", and no two others with each other. The
+    limit holds both ways round."""
 
     rules = (
         Rule(
@@ -44,6 +47,12 @@ class ConstraintSpec(SpecModel):
             "BoundedGroupLoss takes maxLoss; the other metrics take maxDifference or minRatio",
             "self.metric.contains('.') || (self.metric == 'BoundedGroupLoss') == has(self.maxLoss)",
             lambda c: is_extension(c.metric) or (c.metric == "BoundedGroupLoss") == (c.max_loss is not None),
+        ),
+        Rule(
+            "referenceGroup",
+            "maxLoss compares no groups",
+            "!has(self.referenceGroup) || !has(self.maxLoss)",
+            lambda c: c.reference_group is None or c.max_loss is None,
         ),
         Rule(
             "attributes",
@@ -96,6 +105,13 @@ class GroupingSpec(SpecModel):
 class FairnessSpec(SpecModel):
     constraints: Annotated[list[ConstraintSpec], Field(min_length=1, max_length=16)]
     """The limits that the model must meet, all at once."""
+    objective: Literal["MostAccurate", "Fairest"] = "MostAccurate"
+    """Which model within the limits is taken: the most accurate, or the fairest within maxLossIncrease."""
+    max_loss_increase: Annotated[float, Field(ge=0, le=1)] | None = None
+    """How much more loss still counts as comparable, as a share: 0.02 is 2% more. Under MostAccurate it changes no
+    choice, and the card names the fairest alternative within it."""
+    loss_measured_from: Literal["Unconstrained", "Incumbent"] = "Unconstrained"
+    """Whose loss that is a share of: the best plain model's, or that of spec.incumbent."""
     reported_attributes: Annotated[list[Text], Field(max_length=16)] = []
     """Further columns whose groups the model card reports, under no limit. No attribute is a feature."""
     groups: Annotated[list[GroupingSpec], Field(max_length=16)] = []
@@ -116,6 +132,15 @@ class FairnessSpec(SpecModel):
     """Acknowledges that over 20% of the rows have a blank attribute, so that no constraint covers them."""
 
     rules = (
+        Rule(
+            "maxLossIncrease",
+            "objective Fairest and lossMeasuredFrom Incumbent need it",
+            "has(self.maxLossIncrease) || self.?objective.orValue('') != 'Fairest'"
+            " && self.?lossMeasuredFrom.orValue('') != 'Incumbent'",
+            lambda f: (
+                f.max_loss_increase is not None or (f.objective != "Fairest" and f.loss_measured_from != "Incumbent")
+            ),
+        ),
         Rule(
             "constraints",
             "names must differ",

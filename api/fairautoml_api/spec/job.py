@@ -8,6 +8,7 @@ from .data import DataSpec
 from .decision import DecisionSpec
 from .fairness import RATE_METRICS, FairnessSpec
 from .governance import GovernanceSpec
+from .incumbent import IncumbentSpec
 from .mitigations import (
     CONSTRAINTS,
     CUTS_A_SCORE,
@@ -29,7 +30,7 @@ CLUSTER_FIELDS = ("pod", "suspend", "deadline")
 
 # The API server loses a string's maxLength through orValue, and then takes `contains` to be too costly.
 _MITIGATION_IS_EXTENSION = "self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.')"
-_URIS = "uri", "validationUri", "auditUri", "endpoint", "trackingUri", "address"
+_URIS = "uri", "validationUri", "auditUri", "endpoint", "trackingUri", "address", "modelUri"
 
 _TASK_RULES = (
     Rule(
@@ -107,6 +108,43 @@ _DIRECTION_RULES = (
     ),
 )
 
+_COMPARISON_RULES = (
+    Rule(
+        "fairness.objective",
+        "Fairest needs the default search.mitigation or Lagrangian, search.start and fairness.margin Auto, and a"
+        " strategy that mitigates",
+        "self.fairness.?objective.orValue('') != 'Fairest'"
+        " || self.?search.?mitigation.orValue('Auto') in ['Auto', 'Lagrangian']"
+        " && self.?search.?start.orValue('Auto') == 'Auto' && self.fairness.?margin.orValue('Auto') == 'Auto'"
+        " && self.?search.?strategy.orValue('') != 'Never'",
+        lambda s: (
+            s.fairness.objective != "Fairest"
+            or (
+                (s.search.first_mitigation, s.search.start, s.fairness.margin) == ("Lagrangian", "Auto", "Auto")
+                and s.search.strategy != "Never"
+            )
+        ),
+    ),
+    Rule(
+        "fairness.lossMeasuredFrom",
+        "Incumbent needs spec.incumbent",
+        "self.fairness.?lossMeasuredFrom.orValue('') != 'Incumbent' || has(self.incumbent)",
+        lambda s: s.fairness.loss_measured_from != "Incumbent" or s.incumbent,
+    ),
+    Rule(
+        "incumbent.unseenSince",
+        "needs data.timeColumn",
+        "!has(self.incumbent) || !has(self.incumbent.unseenSince) || has(self.data.timeColumn)",
+        lambda s: not s.incumbent or s.incumbent.unseen_since is None or s.data.time_column,
+    ),
+    Rule(
+        "incumbent.scoreColumn",
+        "is for BinaryClassification; use decisionColumn",
+        f"!has(self.incumbent) || !has(self.incumbent.scoreColumn) || {TASK} == 'BinaryClassification'",
+        lambda s: not s.incumbent or not s.incumbent.score_column or s.task == "BinaryClassification",
+    ),
+)
+
 _DEADLINE_RULE = Rule(
     "deadline",
     "must be longer than search.budget, which is 5m by default",
@@ -127,6 +165,8 @@ class JobSpec(SpecModel):
     it. Without it, the loss decides."""
     model: ModelSpec = ModelSpec()
     """Which way features may move the score."""
+    incumbent: IncumbentSpec | None = None
+    """The model in use, if no job made it. The new model is compared with it."""
     search: SearchSpec = SearchSpec()
     """How long to search, and over what."""
     registry: RegistrySpec = RegistrySpec()
@@ -144,7 +184,7 @@ class JobSpec(SpecModel):
     rerun_token: IntOrString | None = None
     """A new value asks for a new search on the same inputs."""
 
-    rules = (*_TASK_RULES, *_MITIGATION_RULES, *_DIRECTION_RULES, _DEADLINE_RULE)
+    rules = (*_TASK_RULES, *_MITIGATION_RULES, *_DIRECTION_RULES, *_COMPARISON_RULES, _DEADLINE_RULE)
 
     @property
     def cuts_a_score(self) -> bool:
@@ -170,8 +210,13 @@ class JobSpec(SpecModel):
 
     def unused_columns(self) -> set[str]:
         """The excluded columns that have no other use, so that what they hold does not matter."""
-        data = self.data
-        return set(data.exclude) - {*self.fairness.attributes, data.id_column, data.time_column, data.weight_column}
+        return set(self.data.exclude) - self.columns_with_a_role
+
+    @property
+    def columns_with_a_role(self) -> set[str | None]:
+        """None of them is a feature."""
+        data, logged = self.data, self.incumbent.columns.values() if self.incumbent else ()
+        return {*self.fairness.attributes, *logged, data.target, data.id_column, data.time_column, data.weight_column}
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Each column that the spec names, after the field that does."""
@@ -180,6 +225,7 @@ class JobSpec(SpecModel):
         named = [
             (f"data.{field}", name) for field, name in (single | {"weightColumn": data.weight_column}).items() if name
         ]
+        named += self.incumbent.columns.items() if self.incumbent else ()
         lists = {
             "fairness.reportedAttributes": fairness.reported_attributes,
             "fairness.constraints[].attributes": fairness.attributes,
@@ -193,7 +239,8 @@ class JobSpec(SpecModel):
     def for_the_record(self) -> dict[str, Any]:
         """What goes to MLflow. The pod's environment and a URI's query may hold secrets."""
         record = {name: value for name, value in self.to_json_dict().items() if name not in CLUSTER_FIELDS}
-        for section in (record["data"], record["data"]["s3"], record["registry"], record["search"].get("ray", {})):
+        optional = record["search"].get("ray", {}), record.get("incumbent", {})
+        for section in (record["data"], record["data"]["s3"], record["registry"], *optional):
             section |= {name: without_query(section[name]) for name in _URIS if name in section}
         return record
 

@@ -107,6 +107,7 @@ class Evidence(StatusModel):
     trials: Trials = Trials()
     spend: Spend = Spend()
     search_seconds: float = 0
+    frontier_seconds: float = 0
     cross_validated: bool = False
     went_stale: bool = False
     """Whether the search stopped before its budget, as no further trial was worth its cost."""
@@ -114,6 +115,8 @@ class Evidence(StatusModel):
     """Absent if the search found no model to audit."""
     nearest_miss: str | None = None
     """Without an audit: how near the fairest useful trial came, if there was a useful one."""
+    beyond_tolerance: bool = False
+    """Without an audit: whether that was of the models within `maxLossIncrease`, as the fair ones cost more."""
     kept_directions: list[str] = []
     """Without an audit: the features that mitigations had turned round, and were then held to their direction in."""
     model_uri: str | None = None

@@ -17,6 +17,12 @@ _MOST_GROUPS_IN_A_STATUS = 8
 def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | None:
     """Returns why a search gave no model to register, or None if its model passes."""
     audit, trials = evidence.audit, evidence.trials.search + evidence.trials.mitigation
+    if audit is None and evidence.beyond_tolerance:
+        reach = f"the fairest within it had {evidence.nearest_miss}" if evidence.nearest_miss else "none was within it"
+        return Reason.NO_FAIR_MODEL, (
+            f"No model that meets the limits is surely within fairness.maxLossIncrease: {reach}. The card's"
+            " alternatives show what the limits cost."
+        )
     if audit is None and evidence.kept_directions:
         reach = f"the best within reach was {evidence.nearest_miss}" if evidence.nearest_miss else "none was useful"
         return Reason.NO_FAIR_MODEL, (
@@ -28,7 +34,7 @@ def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | 
     if audit is None and evidence.nearest_miss:
         return Reason.NO_FAIR_MODEL, (
             f"None of {trials} trials was both useful and within the limits (the nearest had {evidence.nearest_miss});"
-            " raise search.budget (and any maxTrials), try another mitigation, or look at the card's proxies."
+            " raise search.budget (and any maxTrials), try another mitigation, or look at the card's alternatives."
         )
     if audit is None:
         return Reason.NO_USEFUL_MODEL, f"None of {trials} trials beat giving everyone the same answer; {_RECONSIDER}."

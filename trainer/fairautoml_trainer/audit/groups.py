@@ -8,7 +8,8 @@ from fairautoml_api.status import Coverage
 
 from ..data.groups import BLANK
 from ..fairness.constraint import Constraint
-from ..fairness.estimates import Estimates, estimate, reported
+from ..fairness.disclosure import hides_any, reported
+from ..fairness.estimates import Estimates, estimate
 from ..fairness.limits import TAIL, MaxDifference, MaxLoss
 from ..samples import Sample
 from ..wording import figure, listing
@@ -22,10 +23,12 @@ def figure_of(one_group: Estimates | None) -> Figure | None:
     return Figure(value=one_group.means[0], lower=lower, upper=upper)
 
 
-def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray) -> Iterator[GroupResult]:
+def group_results(constraint: Constraint, sample: Sample, decisions: np.ndarray, classes: int) -> Iterator[GroupResult]:
+    count = len(constraint.groups)
+    is_blurred = hides_any(sample.groups[constraint.index], count, sample, classes)
     for comparison in constraint.comparisons:
         cells, values = constraint.cells(sample, comparison), comparison.values(sample, decisions)
-        for code, own in enumerate(reported(values, cells, len(constraint.groups), sample, comparison.is_rate)):
+        for code, own in enumerate(reported(values, cells, count, sample, comparison.is_rate, is_blurred)):
             yield GroupResult(
                 constraint=constraint.name,
                 comparison=comparison.name,

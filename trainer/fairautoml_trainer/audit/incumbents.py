@@ -1,26 +1,32 @@
-"""Judges the versions that hold the job's alias and champion, on the audit rows that they provably never saw."""
+"""Judges the model in use, and the versions behind the job's alias and champion, on audit rows new to them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import VERDICTS
 
-from ..data.dataset import Dataset
+from ..data.encoding import EncodedTable
 from ..data.seen import SeenRows
 from ..data.sets import Sets
+from ..fairness.constraint import Policy
 from ..fairness.estimates import MIN_REPORTED_PEOPLE
+from ..losses import Error, ProbabilityLoss
 from ..samples import Predictions
+from ..search.choice import InUse
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
 from .answers import predictions_of
-from .card.schema import IncumbentReport
+from .card.changes import changes_by_group
+from .card.schema import DECLARED, IncumbentReport
+from .card.scores import overall
 from .gate import shortcoming
 from .judging import Observations, judge
 
 MAY_HAVE_SEEN = "so it may have been trained on these audit rows"
+_ROWS_TO_BREAK_A_TIE = 10_000
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,29 @@ class StoredModel:
     """The one that it was registered with."""
 
 
+@dataclass(frozen=True)
+class _Answers:
+    report: IncumbentReport
+    rows: np.ndarray
+    """Among the audit's."""
+    predictions: Predictions
+    unseen: np.ndarray | None
+    """Among those, if it can be judged."""
+    policy: Policy
+
+
 class Incumbents:
-    def __init__(self, stored: Iterable[StoredModel], dataset: Dataset, sets: Sets, spec: JobSpec) -> None:
+    def __init__(self, stored: Iterable[StoredModel], table: EncodedTable, sets: Sets, spec: JobSpec) -> None:
         """Judges them at once, so that the whole table need not be kept through the search."""
         self._audit_set, self._spec, self._reports = sets.audit_set, spec, list[IncumbentReport]()
-        self._is_cross_fitted = sets.evidence == "CrossFitted"
-        self._answers: list[tuple[IncumbentReport, np.ndarray, Predictions]] = []
+        self._is_cross_fitted, self._answers = sets.evidence == "CrossFitted", list[_Answers]()
+        self.in_use: InUse | None = None
+        """On the search's rows: the declared model, or else the champion, or else the alias's version."""
         for each in stored:
             self._reports.append(report := each.report)
             try:
-                report.not_comparable = report.not_comparable or self._judge(each, dataset)
+                if each.model:
+                    self._add_stored(each, each.model, table, sets)
             except Exception as error:  # its text can quote the rows
                 report.not_comparable = (
                     f"it did not take these rows, or answers in other labels ({type(error).__name__})"
@@ -52,38 +71,70 @@ class Incumbents:
     def are_comparable(self) -> bool:
         return bool(self._answers)
 
+    def add_declared(self, answers: InUse, source: str, reads_attributes: bool) -> None:
+        rows, theirs = answers.among(self._audit_set.sample)
+        self._reports.append(report := IncumbentReport(alias=DECLARED, version="", source=source))
+        policy, unseen = self._audit_set.policy, np.arange(len(rows))
+        if theirs.probabilities is None:  # its one decision is all that there is to judge
+            loss = Error(policy.loss.target) if isinstance(policy.loss, ProbabilityLoss) else policy.loss
+            policy = replace(policy, loss=loss, rule=None)
+        if self._are_too_few(rows):
+            report.not_comparable = "too few of the audit rows are declared new to it"
+        else:
+            self._judge(_Answers(report, rows, theirs, unseen, policy), reads_attributes, None)
+        is_searched = ~np.isin(answers.places, np.asarray(self._audit_set.sample.places))
+        self.in_use = InUse(answers.places[is_searched], answers.predictions.take(is_searched))
+        self.in_use = self.in_use if is_searched.any() else None
+
     def beside(self, model: FairModel | None) -> list[IncumbentReport]:
         """Returns their reports, with how each compares to the new model on the same rows."""
-        loss = self._audit_set.policy.loss
-        for report, rows, theirs in self._answers:
-            if model:
-                sample, new = self._audit_set.sample.take(rows), loss.reads(self._ask(model, rows))
-                report.new_loss = loss(sample, new)
-                report.clearly_better = loss.clearly_beats(sample, loss.reads(theirs), new)
+        audit_set = self._audit_set
+        if not model or not self._answers:
+            return self._reports
+        everyone = predictions_of(model, audit_set.raw, audit_set.policy)
+        for each in self._answers:
+            report, new, loss = each.report, everyone.take(each.rows), each.policy.loss
+            report.changes = changes_by_group(audit_set, each.rows, each.predictions.decisions, new.decisions)
+            report.changed = report.changes[0].changed.value if report.changes[0].changed else None
+            if each.unseen is not None:
+                sample, ours = audit_set.sample.take(each.rows[each.unseen]), new.take(each.unseen)
+                report.new_loss, report.new_overall = loss.of(sample, ours), overall(sample, loss.target, ours)
+                theirs = loss.reads(each.predictions.take(each.unseen))
+                report.clearly_better = loss.clearly_beats(sample, theirs, loss.reads(ours))
         return self._reports
 
-    def _judge(self, stored: StoredModel, dataset: Dataset) -> str | None:
-        """Fills in the report, or returns why it cannot."""
-        model, report, spec, policy = stored.model, stored.report, self._spec, self._audit_set.policy
-        if model is None or (seen := SeenRows.from_bytes(model.seen_rows, stored.split_scheme, spec)) is None:
-            return f"it has no record of its rows, {MAY_HAVE_SEEN}"
-        rows = np.flatnonzero(seen.never_seen(dataset, spec)[dataset.split.audit])
-        sample = self._audit_set.sample.take(rows)
-        smallest_group = min(constraint.rows_by_group(sample).min() for constraint in policy.constraints)
-        is_enough = seen.is_enough(len(rows), len(self._audit_set.sample)) and smallest_group >= MIN_REPORTED_PEOPLE
-        if not is_enough or not len(sample.outcomes):
-            advice = "" if spec.data.id_column else " (data.idColumn would follow them through any change)"
-            return f"its rows have changed, gone or been split in another way{advice}, {MAY_HAVE_SEEN}"
+    def _add_stored(self, stored: StoredModel, model: FairModel, table: EncodedTable, sets: Sets) -> None:
+        """Which decisions change can be said of any rows, but how good they are only of those that it never saw."""
+        report, spec, policy, dataset = stored.report, self._spec, self._audit_set.policy, table.dataset
+        theirs, unseen = predictions_of(model, self._audit_set.raw, policy), None
+        if (seen := SeenRows.from_bytes(model.seen_rows, stored.split_scheme, spec)) is None:
+            report.not_comparable = f"it has no record of its rows, {MAY_HAVE_SEEN}"
+        else:
+            unseen = np.flatnonzero(seen.never_seen(dataset, spec)[dataset.split.audit])
+            if not seen.is_enough(len(unseen), len(self._audit_set.sample)) or self._are_too_few(unseen):
+                advice = "" if spec.data.id_column else " (data.idColumn would follow them through any change)"
+                why = f"its rows have changed, gone or been split in another way{advice}"
+                report.not_comparable, unseen = f"{why}, {MAY_HAVE_SEEN}", None
+        places = np.asarray(sets.problem.validation.places)[:_ROWS_TO_BREAK_A_TIE]
+        self.in_use = InUse(places, predictions_of(model, dataset.rows.raw.iloc[places], replace(policy, rule=None)))
         reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
-        audit = judge(Observations(sample, predictions := self._ask(model, rows), reads), policy)
-        report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
-        gate = spec.fairness
-        # Audit rows that are too few to give a verdict can refute the one that it had, and no more.
-        if self._is_cross_fitted and stored.verdict in VERDICTS[: VERDICTS.index(gate.minimum_verdict) + 1]:
-            gate = gate.model_copy(update={"minimum_verdict": "Inconclusive"})
-        report.rows, report.passes = len(rows), shortcoming(audit, gate) is None
-        self._answers.append((report, rows, predictions))
-        return None
+        self._judge(_Answers(report, np.arange(len(theirs.decisions)), theirs, unseen, policy), reads, stored.verdict)
 
-    def _ask(self, model: FairModel, rows: np.ndarray) -> Predictions:
-        return predictions_of(model, self._audit_set.raw.iloc[rows], self._audit_set.policy)
+    def _are_too_few(self, rows: np.ndarray) -> bool:
+        sample, constraints = self._audit_set.sample.take(rows), self._audit_set.policy.constraints
+        return min(c.rows_by_group(sample).min() for c in constraints) < MIN_REPORTED_PEOPLE or not len(sample.outcomes)
+
+    def _judge(self, answers: _Answers, reads_attributes: bool, earlier_verdict: str | None) -> None:
+        if answers.unseen is not None:
+            report, policy, gate = answers.report, answers.policy, self._spec.fairness
+            sample = self._audit_set.sample.take(answers.rows[answers.unseen])
+            audit = judge(
+                Observations(sample, own := answers.predictions.take(answers.unseen), reads_attributes), policy
+            )
+            report.loss, report.verdict, report.constraints = audit.loss, audit.verdict, audit.constraints
+            report.loss_name, report.overall = policy.loss.name, overall(sample, policy.loss.target, own)
+            # Audit rows that are too few to give a verdict can refute the one that it had, and no more.
+            if self._is_cross_fitted and earlier_verdict in VERDICTS[: VERDICTS.index(gate.minimum_verdict) + 1]:
+                gate = gate.model_copy(update={"minimum_verdict": "Inconclusive"})
+            report.rows, report.passes = len(sample), shortcoming(audit, gate) is None
+        self._answers.append(answers)

@@ -49,7 +49,7 @@ def judge(observations: Observations, policy: Policy) -> Audit:
         cut_off=_cut_off(observations, policy),
         constraints=results,
         range=list(_across_the_range(observations, policy, estimates)),
-        groups=[result for constraint in constraints for result in group_results(constraint, sample, decisions)],
+        groups=[each for c in constraints for each in group_results(c, sample, decisions, loss.target.classes)],
         notes=[
             *(note for constraint in constraints for note in caveats(constraint, sample, decisions)),
             *dict.fromkeys(note for constraint in constraints for note in uneven_outcomes(constraint, sample)),

@@ -60,7 +60,7 @@ def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool
     )
     ask, threshold = _as_it_decides(model, policy) if is_own_decision else _cut_here(model, policy, sample, inputs)
     observed = Observations(sample, ask(inputs), any(name in inputs for name in attributes), threshold=threshold)
-    decisions, may_pool = observed.predictions.decisions, share and is_own_decision
+    may_pool = share and is_own_decision
     audit, judged = _judge(observed, encoded, model, spec) if may_pool else (judge(observed, policy), observed)
     if audit.cut_off:
         audit.cut_off.is_the_models_own = is_own_decision
@@ -83,9 +83,8 @@ def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool
         return ask(first).decisions
 
     def fill(card: Card) -> None:
-        add_figures(
-            card, audit_set, features := [name for name in inputs if name not in attributes], decisions, judged=judged
-        )
+        features = [name for name in inputs if name not in attributes]
+        add_figures(card, audit_set, features, observed.predictions, None, judged)
         # Shuffling one attribute could make up an intersection, which our own models refuse.
         card.drivers = importances(audit_set, features if model.own else list(inputs), shuffled)
 

@@ -1,8 +1,6 @@
 """A verdict on all the rows, where the audit's alone are too few: each of the others is decided by the fold's model
 that was not fitted to it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..decision import at_every_cut_off
@@ -45,7 +43,7 @@ def _is_less_fair(model: Predictor, alone: Audit, rows: Sample, policy: Policy, 
     On the same rows the two share most of their noise, so one standard error of either is clear.
     """
     answers = [problem.answers(member, rows.rows) for member in getattr(model, "members", [])]
-    repeated = replace(rows, x=rows.x[:, :0]).take(np.tile(np.arange(len(rows)), len(answers)))
+    repeated = rows.without_features().take(np.tile(np.arange(len(rows)), len(answers)))
     decisions = at_every_cut_off(policy.rule, repeated, problem.predictions(repeated, np.concatenate(answers)))
     values = Fair(policy.constraints)(repeated, decisions).values
     return any(

@@ -12,14 +12,17 @@ from fairautoml_api.status import Reason
 
 from ..data.layout import DataObject
 from ..data.sets import Sets
-from ..samples import Predictions
+from ..learners.evaluation import Evaluation
+from ..learners.finishing import calibrated_and_cut
+from ..samples import Predictions, Sample
+from ..search.choice import Choice
 from ..search.history import Trial
 from ..search.loop import Findings
+from ..serving.calibrators import RisingMap
 from ..serving.model import FairModel
-from ..serving.predictors import Predictor
 from ..wording import figure, listing
 from .answers import predictions_of
-from .card.build import add_figures, add_search, card_of
+from .card.build import add_features, add_figures, add_search, card_of
 from .card.schema import Card
 from .directions import directions_of
 from .evidence import Audit, Evidence
@@ -28,40 +31,52 @@ from .pooling import judge_cross_fitted
 from .result import FailedSearch, Result
 
 
-def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findings: Findings) -> Result:
+def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findings: Findings, choice: Choice) -> Result:
     """Gathers the evidence and the card. Raises FailedSearch if the trials themselves went wrong."""
-    history, pick, model = findings.history, findings.history.pick(), None
+    history, pick, problem, rows = findings.history, choice.pick, sets.problem, sets.audit_set
     evidence = Evidence(
         data=sets.facts,
-        loss_name=sets.problem.loss.name,
+        loss_name=problem.loss.name,
         trials=history.counts(),
         spend=history.spend(),
         search_seconds=findings.seconds,
-        cross_validated=sets.problem.cross_validated,
+        frontier_seconds=choice.seconds,
+        cross_validated=problem.cross_validated,
         went_stale=history.went_stale,
     )
-    rows, plain, judged = sets.audit_set.sample, history.best_plain(), None
-    unconstrained, decisions = _unconstrained(sets, findings.predictors[plain]) if plain else None, None
-    names = [each.name for each in sets.audit_set.features]
+    names, model, ours, judged, plain = [each.name for each in rows.features], None, None, None, None
+    if choice.unconstrained:
+        plain = calibrated_and_cut(
+            FairModel(rows.features, choice.unconstrained.predictor, problem.target.labels), problem
+        )
+    theirs = _predictions(plain, rows.sample) if plain else None
     if pick:
         with tempfile.TemporaryDirectory() as folder:  # the copy that is audited is the one that users would load
-            (validated := sets.model(findings.predictors[pick])).save(folder)
+            (validated := sets.model(pick.predictor)).save(folder)
             model = FairModel.load(folder)
-        audit, judged = _audit(sets, pick, model, decisions := validated.decide(rows.rows))
-        audit.unconstrained_loss = sets.problem.loss.of(rows, unconstrained) if unconstrained else None
-        audit.directions = list(directions_of(sets.problem, names, pick, model.predictor))
+        audit, judged = _audit(sets, pick.trial, model, (ours := _predictions(validated, rows.sample)).decisions)
+        audit.unconstrained_loss = problem.loss.of(rows.sample, theirs) if theirs else None
+        audit.directions = list(directions_of(problem, names, pick.trial, model.predictor))
         if turned := [each.feature for each in audit.directions if each.turned]:
             audit.notes.append(f"Mitigation turned round the direction of {listing(turned)}.")
-        audit.notes += [*_sample_notes(pick, plain), *sets.audit_set.notes]
-        evidence.audit, evidence.config = audit, pick.proposal.config
+        audit.notes += [
+            *_sample_notes(pick.trial, choice.unconstrained.trial if choice.unconstrained else None),
+            *rows.notes,
+        ]
+        evidence.audit, evidence.config = audit, pick.trial.proposal.config
     else:
-        evidence.nearest_miss = _nearest_miss(sets, history.trials)
+        evidence.beyond_tolerance = job.spec.fairness.objective == "Fairest" and history.pick() is not None
+        models = choice.affordable or [] if evidence.beyond_tolerance else choice.frontier
+        trials = [] if evidence.beyond_tolerance else [each.evaluation for each in history.trials]
+        evidence.nearest_miss = _nearest_miss(sets, trials + [each.evaluation for each in models])
         evidence.kept_directions = sorted({names[place] for trial in history.trials for place in trial.kept})
-    failure = None if pick else _failure_of(history.trials)
+    failure = None if history.pick() else _failure_of(history.trials)
 
     def fill(card: Card) -> None:
-        add_figures(card, sets.audit_set, names, decisions, unconstrained.decisions if unconstrained else None, judged)
-        add_search(job, sets, findings, model, card)
+        add_figures(card, rows, names, ours, theirs, judged)
+        add_search(card, job, sets, findings, choice)
+        if model:
+            add_features(card, rows, model, plain if choice.unconstrained is not pick else None)
 
     card = card_of(job, parts, evidence, fill, failure)
     if failure:
@@ -70,11 +85,11 @@ def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findin
     return Result(evidence, card, model, history)
 
 
-def _unconstrained(sets: Sets, predictor: Predictor) -> Predictions:
-    rows = sets.audit_set
-    if sets.problem.rule:
-        return predictions_of(sets.model(predictor), rows.raw, rows.policy)
-    return Predictions(predictor.predict(rows.sample.rows))
+def _predictions(model: FairModel, sample: Sample) -> Predictions:
+    if not isinstance(model.calibrator, RisingMap):
+        return Predictions(model.decide(sample.rows))
+    log_odds = model.predictor.log_odds(sample.rows)
+    return Predictions(model.decide(sample.rows), log_odds - (model.cut_off or 0), model.calibrator.at(log_odds))
 
 
 def _audit(sets: Sets, pick: Trial, model: FairModel, validated: np.ndarray) -> tuple[Audit, Observations]:
@@ -111,8 +126,8 @@ def _failure_of(trials: list[Trial]) -> FailedSearch | None:
     return None
 
 
-def _nearest_miss(sets: Sets, trials: list[Trial]) -> str | None:
-    if not (useful := [trial.evaluation.fairness for trial in trials if trial.evaluation and trial.useful]):
+def _nearest_miss(sets: Sets, evaluations: list[Evaluation | None]) -> str | None:
+    if not (useful := [each.fairness for each in evaluations if each and each.useful]):
         return None
     nearest = min(useful, key=lambda fairness: fairness.over_limit)
     measured = zip(sets.problem.constraints, nearest.values, strict=True)

@@ -55,6 +55,7 @@ def _columns(encoded: EncodedTable, spec: JobSpec) -> Table:
     uses |= dict.fromkeys(encoded.dataset.row_numbers, ("left out", "numbers the rows"))
     uses |= dict.fromkeys(spec.fairness.attributes, ("attribute", ""))
     uses |= {data.id_column: ("person", ""), data.time_column: ("time", ""), data.weight_column: ("weight", "")}
+    uses |= dict.fromkeys(spec.incumbent.columns.values() if spec.incumbent else (), ("incumbent", ""))
     uses[data.target] = "target", listing(target.labels) + positive if target.classes else "number"
     uses |= {f.name: ("feature", _reading(f, encoded.everyone.x[:, place])) for place, f in enumerate(encoded.features)}
     table = Table(box=box.SIMPLE_HEAD)

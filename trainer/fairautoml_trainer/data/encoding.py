@@ -93,7 +93,9 @@ def encode_table(dataset: Dataset, spec: JobSpec, last_loss: str | None, target:
     groupings = for_each(lambda each: form_groups(frame, each, spec.fairness, weights), spec.fairness.constraints)
     features, x = dataset.encoded(spec)
     groups = [each.codes for each in groupings]
-    everyone = Sample(x, y, groups, split.people, weights, None if has_outcome.all() else has_outcome)
+    everyone = Sample(
+        x, y, groups, split.people, weights, None if has_outcome.all() else has_outcome, np.arange(len(y))
+    )
     if spec.search.loss == "Auto" and spec.decision:
         loss: Loss = LogLoss(target)
     elif spec.search.loss == "Auto":

@@ -8,6 +8,7 @@ import pandas as pd
 from fairautoml_api.errors import invalid_spec
 from fairautoml_api.spec import JobSpec
 
+from ..fairness.disclosure import head_counts
 from ..serving.categories import Category
 from ..serving.grammar import BLANK_TO_PANDAS, as_numbers, casefold, is_numeric, spell, spellings, text_of
 from ..serving.schema import Column, Quantity
@@ -21,9 +22,7 @@ _LOST_BY_CHANCE = 0.01
 
 
 def feature_columns(frame: pd.DataFrame, spec: JobSpec) -> list[str]:
-    data = spec.data
-    withheld = {data.target, data.id_column, data.time_column, data.weight_column, *data.exclude}
-    return sorted(set(frame.columns) - withheld - set(spec.fairness.attributes), key=casefold)
+    return sorted(set(frame.columns) - spec.columns_with_a_role - set(spec.data.exclude), key=casefold)
 
 
 def directions_of(features: list[Column], frame: pd.DataFrame, spec: JobSpec) -> dict[int, int]:
@@ -79,8 +78,3 @@ def tells_spellings_apart(cells: pd.Series, layout: Layout) -> bool:
         {"file": layout.file_of_row, "written": spellings(cells, text_of)[0], "value": spellings(cells)[0]}
     )
     return bool(found.drop_duplicates().duplicated(["file", "value"]).any())
-
-
-def head_counts(codes: np.ndarray, count: int, people: np.ndarray | None) -> np.ndarray:
-    """How many people have each code. A value in one person's many rows is still rare."""
-    return np.bincount(codes if people is None else pd.unique(people * count + codes) % count, minlength=count)

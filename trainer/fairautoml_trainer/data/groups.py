@@ -12,6 +12,7 @@ from fairautoml_api.status import Reason
 
 from ..capacity import MOST_GROUPS
 from ..fairness.constraint import Constraint
+from ..fairness.disclosure import head_counts
 from ..fairness.limits import limit_of
 from ..fairness.metrics import METRICS
 from ..losses import Loss
@@ -22,7 +23,7 @@ from ..serving.grammar import BLANK_TO_PANDAS, casefold, is_numeric, number_of, 
 from ..serving.groups import Attribute, GroupKey, GroupReader, group_name, intersect
 from ..serving.schema import Column
 from ..wording import listing
-from .features import MIN_CATEGORY_ROWS, head_counts, with_categories
+from .features import MIN_CATEGORY_ROWS, with_categories
 from .rows import ParsedRows
 
 BLANK, RARE = "(blank)", "(rare, pooled)"
@@ -37,6 +38,7 @@ class Grouping:
     names: list[str]
     """The constrained groups, then the unconstrained ones, then the blank if there is one."""
     reader: GroupReader
+    reference: int | None
 
 
 def form_groups(
@@ -71,7 +73,20 @@ def form_groups(
             setting("fairness.allowManyBlanks", True),
         )
     reader.constrained = [list(key) for key in constrained]
-    return Grouping(codes, [*names, BLANK] if blank_share else names, reader)
+    return Grouping(
+        codes, [*names, BLANK] if blank_share else names, reader, _reference(spec, names[: len(constrained)])
+    )
+
+
+def _reference(spec: ConstraintSpec, constrained: list[str]) -> int | None:
+    if spec.reference_group is None:
+        return None
+    if (name := casefold(spell(spec.reference_group))) not in (names := list(map(casefold, constrained))):
+        message = (
+            f"referenceGroup is {spec.reference_group!r}, which is no constrained group of {listing(spec.attributes)}"
+        )
+        raise JobError(Reason.LABEL_NOT_FOUND, f"{message}; set it to one of {listing(constrained, 20)}.")
+    return names.index(name)
 
 
 def _check_group_count(count: int, attributes: list[str]) -> None:
@@ -151,8 +166,8 @@ def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: L
             comparisons=METRICS[spec.metric](spec, loss),
             groups=grouping.names,
             constrained=len(grouping.reader.constrained),
-            limit=limit_of(spec),
-            target_bound=limit_of(spec),
+            limit=limit_of(spec, grouping.reference),
+            target_bound=limit_of(spec, grouping.reference),
         )
         for index, (spec, name, grouping) in enumerate(
             zip(fairness.constraints, fairness.constraint_names(), groupings, strict=True)
@@ -162,7 +177,7 @@ def build_constraints(fairness: FairnessSpec, groupings: list[Grouping], loss: L
 
 def _heads(cells: np.ndarray, count: int, sample: Sample) -> np.ndarray:
     """Unequal weights make rows count for less, by Kish's formula."""
-    heads = head_counts(np.minimum(cells, count), count + 1, sample.people)[:count]
+    heads = head_counts(cells, count, sample.people)
     if sample.weights is None:
         return heads
     totals, squares = (np.bincount(cells, sample.weights**power, count)[:count] for power in (1, 2))

@@ -17,7 +17,8 @@ from ..serving.grammar import casefold
 from ..wording import listing
 
 _LISTS = "exclude", "categorical", "reportedAttributes", "increasing", "decreasing"
-_FIELDS = (*_LISTS, "target", "idColumn", "timeColumn", "weightColumn", "attributes", "attribute")
+_LOGGED = "decisionColumn", "scoreColumn", "unseenColumn"
+_FIELDS = (*_LISTS, *_LOGGED, "target", "idColumn", "timeColumn", "weightColumn", "attributes", "attribute")
 
 
 def named_as_in_the_spec(table: pd.DataFrame, spec: JobSpec) -> pd.DataFrame:

@@ -8,9 +8,10 @@ import pandas as pd
 from fairautoml_api.spec import FairnessSpec
 
 from ..capacity import MOST_GROUPS
-from ..serving.grammar import spell
+from ..fairness.disclosure import head_counts
+from ..serving.grammar import casefold, spell
 from ..serving.groups import GroupKey, GroupReader, group_name, intersect
-from .features import MIN_CATEGORY_ROWS, head_counts
+from .features import MIN_CATEGORY_ROWS
 from .groups import BLANK, RARE, attribute_of
 
 
@@ -23,6 +24,8 @@ class Partition:
     names: list[str]
     constrained: list[bool]
     """For each group, whether a constraint on exactly these attributes covers it."""
+    reference: int | None
+    """The group that such a constraint compares the others with."""
 
 
 def partitions(
@@ -59,7 +62,11 @@ def _partition(
     place = np.full(len(keys), len(shown))
     place[shown] = np.arange(len(shown))
     pooled = bool((place[codes[audit_rows]] == len(shown)).any())
+    references = {
+        casefold(spell(c.reference_group)) for c in own if c.attributes == names and c.reference_group is not None
+    }
     return Partition(
+        reference=next((int(place[code]) for code in shown if casefold(group_name(keys[code])) in references), None),
         attributes=names,
         codes=place[codes[audit_rows]],
         names=[group_name(tuple(value or BLANK for value in keys[code])) for code in shown] + [RARE] * pooled,

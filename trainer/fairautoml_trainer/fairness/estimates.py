@@ -72,17 +72,6 @@ def estimate(values: np.ndarray, cells: np.ndarray, count: int, sample: Sample, 
     return Estimates(means, sizes, None if is_rate else np.sqrt(variances * rows / np.maximum(rows - 1, 1)))
 
 
-def reported(
-    values: np.ndarray, cells: np.ndarray, count: int, sample: Sample, is_rate: bool
-) -> list[Estimates | None]:
-    """Estimates each cell alone, or gives None where so few people are in it that its mean would say too much."""
-    each_once = cells if sample.people is None else np.unique(sample.people * (count + 1) + cells) % (count + 1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        whole = estimate(values, cells, count, sample, is_rate)
-    is_shown = np.bincount(each_once, minlength=count) >= MIN_REPORTED_PEOPLE
-    return [whole.of(cell) if is_shown[cell] else None for cell in range(count)]
-
-
 def _sizes_by_person(
     pulls: np.ndarray,
     weights: np.ndarray,

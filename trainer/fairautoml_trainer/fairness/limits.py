@@ -4,7 +4,7 @@ The bound on the unfair side is the worst of all pairs' bounds, which needs no c
 truly worst pair's does. The bound on the fair side claims that some pair is apart, so the pairs share its error.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -20,9 +20,23 @@ TAIL = 0.025
 @dataclass(frozen=True)
 class Limit:
     bound: float
+    reference: int | None = None
+    """The group that each other is compared with. Without one, every pair is compared."""
     field: ClassVar[str]
     ideal: ClassVar[float] = 0.0
     """The value of a perfectly fair model."""
+
+    def pairs(self, groups: int) -> np.ndarray:
+        """Entry [g, h] tells whether those two are compared."""
+        is_reference = np.arange(groups) == self.reference if self.reference is not None else np.ones(groups, bool)
+        return is_reference[:, None] | is_reference
+
+    def _apart(self, by_pair: np.ndarray) -> np.ndarray:
+        return by_pair[self.pairs(len(by_pair)) & ~np.eye(len(by_pair), dtype=bool)]
+
+    def _pair_count(self, estimates: Estimates) -> int:
+        groups = len(estimates.means)
+        return groups * (groups - 1) // 2 if self.reference is None else groups - 1
 
     def value(self, means: np.ndarray) -> float:
         raise NotImplementedError
@@ -37,7 +51,7 @@ class Limit:
 
     def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
         """The standard errors of `by_pair`."""
-        return np.hypot.outer(estimates.standard_errors, estimates.standard_errors)
+        return np.hypot.outer(estimates.standard_errors, estimates.standard_errors) * self.pairs(len(estimates.means))
 
     def inequality(self, slacks: np.ndarray) -> tuple[np.ndarray | float, float, np.ndarray | float]:
         """The a, b and c with which `by_pair <= rooms` reads `a * mean[g] - b * mean[h] <= c`."""
@@ -55,7 +69,7 @@ class Limit:
         return round(self.unfairness(value) / self.slack - 1, 12)
 
     def with_slack(self, slack: float) -> "Limit":
-        return type(self)(abs(self.ideal - slack))
+        return replace(self, bound=abs(self.ideal - slack))
 
     def verdict(self, value: float, fairest: float, unfairest: float) -> Verdict:
         if self.excess(value) <= 0:
@@ -67,14 +81,14 @@ class MaxDifference(Limit):
     field = "maxDifference"
 
     def value(self, means: np.ndarray) -> float:
-        return float(np.ptp(means))
+        return float(self.by_pair(means).max())
 
     def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
-        at_least = _difference_floors(estimates, tail / (comparisons * _pair_count(estimates)))
-        return max(0.0, float(at_least.max())), float(-_difference_floors(estimates, tail).min())
+        at_least = self._apart(_difference_floors(estimates, tail / (comparisons * self._pair_count(estimates))))
+        return max(0.0, float(at_least.max())), float(-self._apart(_difference_floors(estimates, tail)).min())
 
     def by_pair(self, means: np.ndarray) -> np.ndarray:
-        return np.subtract.outer(means, means)
+        return np.subtract.outer(means, means) * self.pairs(len(means))
 
     def inequality(self, slacks: np.ndarray) -> tuple[float, float, np.ndarray]:
         return 1, 1, slacks
@@ -85,14 +99,15 @@ class MinRatio(Limit):
     ideal = 1.0
 
     def value(self, means: np.ndarray) -> float:
-        return float(means.min() / means.max()) if means.max() > 0 else 1.0
+        lows, highs = (self._apart(each.outer(means, means)) for each in (np.minimum, np.maximum))
+        return float(np.divide(lows, highs, out=np.ones_like(lows), where=highs != 0).min())
 
     def interval(self, estimates: Estimates, comparisons: int, tail: float = TAIL) -> tuple[float, float]:
-        inverse = _ratio_floors(estimates, tail / (comparisons * _pair_count(estimates))).max()
-        return 1 / max(1.0, float(inverse)), float(_ratio_floors(estimates, tail).min())
+        inverse = self._apart(_ratio_floors(estimates, tail / (comparisons * self._pair_count(estimates)))).max()
+        return 1 / max(1.0, float(inverse)), float(self._apart(_ratio_floors(estimates, tail)).min())
 
     def by_pair(self, means: np.ndarray) -> np.ndarray:
-        return np.subtract.outer(means, means) / np.maximum(means, 1e-12)[:, None]
+        return np.subtract.outer(means, means) / np.maximum(means, 1e-12)[:, None] * self.pairs(len(means))
 
     def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
         return super().errors_by_pair(estimates) / max(float(estimates.means.max()), 1e-9)
@@ -122,26 +137,21 @@ class MaxLoss(Limit):
         return 1, 0, slacks
 
 
-def limit_of(spec: ConstraintSpec) -> Limit:
+def limit_of(spec: ConstraintSpec, reference: int | None = None) -> Limit:
     given = ((MaxDifference, spec.max_difference), (MinRatio, spec.min_ratio), (MaxLoss, spec.max_loss))
-    return next(kind(bound) for kind, bound in given if bound is not None)
+    return next(kind(bound, reference) for kind, bound in given if bound is not None)
 
 
 def ratio_bounds(two_groups: Estimates) -> tuple[float, float | None]:
     """The 95% interval of the first mean over the second. It has no upper end if the second may be 0."""
-    lower, inverse_of_upper = map(float, _ratio_floors(two_groups, TAIL))
+    lower, inverse_of_upper = map(float, _ratio_floors(two_groups, TAIL)[[0, 1], [1, 0]])
     return lower, 1 / inverse_of_upper if inverse_of_upper else None
-
-
-def _pair_count(estimates: Estimates) -> int:
-    return len(estimates.means) * (len(estimates.means) - 1) // 2
 
 
 def _difference_floors(estimates: Estimates, tail: float) -> np.ndarray:
     """The lower bound of a - b for every ordered pair of groups, by Newcombe's method."""
     means, (lower, upper) = estimates.means, estimates.bounds(tail)
-    floors = np.subtract.outer(means, means) - np.hypot.outer(means - lower, upper - means)
-    return floors[~np.eye(len(means), dtype=bool)]
+    return np.subtract.outer(means, means) - np.hypot.outer(means - lower, upper - means)
 
 
 def _ratio_floors(estimates: Estimates, tail: float) -> np.ndarray:
@@ -150,5 +160,4 @@ def _ratio_floors(estimates: Estimates, tail: float) -> np.ndarray:
     products = np.outer(means, means)
     of_a, of_b = (lower * (2 * means - lower))[:, None], (upper * (2 * means - upper))[None, :]
     divisor = products + np.sqrt(np.maximum(products**2 - of_a * of_b, 0))
-    floors = np.divide(of_a, divisor, out=np.zeros_like(divisor), where=divisor > 0)
-    return floors[~np.eye(len(means), dtype=bool)]
+    return np.divide(of_a, divisor, out=np.zeros_like(divisor), where=divisor > 0)

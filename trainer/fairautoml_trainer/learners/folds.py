@@ -70,9 +70,11 @@ class Folds:
 
     def ask(self, model: Predictor, question: Callable[[Predictor, Rows], np.ndarray]) -> np.ndarray:
         """Answers for each held-out row by the member that was not fitted to it."""
-        # By name, as a stored model has its own classes.
-        members = getattr(model, "members", []) if len(self.parts) > 1 else [model]
-        return np.concatenate([question(m, part.held_out.rows) for m, part in zip(members, self.parts, strict=True)])
+        pairs = zip(self.members_of(model), self.parts, strict=True)
+        return np.concatenate([question(member, part.held_out.rows) for member, part in pairs])
+
+    def members_of(self, model: Predictor) -> list[Predictor]:
+        return getattr(model, "members", []) if len(self.parts) > 1 else [model]  # a stored model has its own classes
 
 
 def fold_of_each(rows: Sample, classes: int) -> np.ndarray:

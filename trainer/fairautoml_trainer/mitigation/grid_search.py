@@ -59,8 +59,8 @@ def _axes(system: Inequalities) -> Iterator[tuple[float, np.ndarray]]:
         groups, shares = len(block.counts), block.counts / system.total_weight
         two_sided = len(block.matrix) > groups
         for row, group in zip(range(len(block.matrix)), itertools.cycle(range(groups))):
-            if two_sided and group == block.counts.argmax():
-                continue  # pushing the largest group is pushing all the others back
+            if two_sided and group == block.base:
+                continue
             step = np.zeros(len(system.bounds))
             # Scaled so that one decision in the group costs as much as one error.
             step[offset + row] = shares[group] / abs(block.matrix[row, group] * system.unit)

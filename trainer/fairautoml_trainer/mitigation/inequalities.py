@@ -20,6 +20,8 @@ class Block:
     counts: np.ndarray
     matrix: np.ndarray
     bound: float
+    base: int
+    """The group that need not be pushed, as pushing all the others back does the same."""
 
 
 class Inequalities:
@@ -38,12 +40,19 @@ class Inequalities:
         counts = np.bincount(cells, self.train.weights, groups)[:groups]
         own, overall = np.eye(groups), np.tile(counts / counts.sum(), (groups, 1))
         # As in fairlearn, each group is held near the overall mean: half the slack each keeps any two within the bound.
+        base, share = int(counts.argmax()), 0.5
+        if target_bound.reference is not None:
+            overall, base, share = own[[target_bound.reference] * groups], target_bound.reference, 1
         if isinstance(target_bound, MaxDifference):
-            return Block(comparison, cells, counts, np.vstack([own - overall, overall - own]), target_bound.bound / 2)
+            return Block(
+                comparison, cells, counts, np.vstack([own - overall, overall - own]), target_bound.bound * share, base
+            )
         if isinstance(target_bound, MinRatio):
-            ratio = np.sqrt(target_bound.bound)
-            return Block(comparison, cells, counts, np.vstack([ratio * own - overall, ratio * overall - own]), 0.0)
-        return Block(comparison, cells, counts, own / self.unit, target_bound.bound / self.unit)
+            ratio = np.power(target_bound.bound, share)
+            return Block(
+                comparison, cells, counts, np.vstack([ratio * own - overall, ratio * overall - own]), 0.0, base
+            )
+        return Block(comparison, cells, counts, own / self.unit, target_bound.bound / self.unit, base)
 
     def objective(self, decisions: np.ndarray) -> float:
         return self.train.mean(self.row_weights * self.problem.loss.errors(self.train.y, decisions)) / self.unit

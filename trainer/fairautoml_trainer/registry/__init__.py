@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 
+from fairautoml_api.errors import invalid_spec
+from fairautoml_api.spec import JobSpec
+
 from ..audit.incumbents import StoredModel
+from ..audit.outside_model import OutsideModel
 from ..audit.result import Result
 from ..data.layout import DataObject
 from ..data.sets import DataFacts, Sets
@@ -21,6 +25,10 @@ class Registry:
 
     def incumbents(self, facts: DataFacts) -> Iterable[StoredModel]:
         return ()
+
+    def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:
+        """Opens any model, which runs its code."""
+        raise invalid_spec("fit runs no other model; put its answers in a column, in place of incumbent.modelUri.")
 
     def earlier_result(self, facts: DataFacts, with_model: bool) -> Result | None:
         """Returns the result of a finished search with these settings, on this table."""

@@ -5,7 +5,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -14,12 +14,13 @@ from typing import Any, Self
 from fairautoml_api.errors import JobError
 from fairautoml_api.pod_link import PINNED_VARIABLE, REQUEST_VARIABLE
 from fairautoml_api.resource import FairAutoMLJob
-from fairautoml_api.spec import FairnessSpec
+from fairautoml_api.spec import FairnessSpec, JobSpec
 from fairautoml_api.status import Usage
 
 from ..audit.card.schema import IncumbentReport
 from ..audit.gate import refusal
 from ..audit.incumbents import MAY_HAVE_SEEN, StoredModel
+from ..audit.outside_model import OutsideModel
 from ..audit.result import FailedSearch, Result
 from ..data.layout import DataObject
 from ..data.sets import DataFacts, Sets
@@ -29,7 +30,7 @@ from ..serving.grammar import casefold
 from . import Registry, tags
 from .checkpoints import Checkpoints
 from .key import run_key, settings_key
-from .packaging import NotLoaded, load_model, log_model
+from .packaging import NotLoaded, any_model, load_model, log_model
 from .permit import Permit
 from .publish import Publisher
 from .runs import Runs
@@ -77,7 +78,7 @@ class MlflowRegistry(Registry):
         report = IncumbentReport(alias="", version=str(version.version))
         report.same_settings = version.tags.get(tags.SETTINGS) == settings_key(self.job)
         if tags.SPLIT_SCHEME not in version.tags:
-            report.not_comparable = f"no FairAutoMLJob made it, {MAY_HAVE_SEEN}"
+            report.not_comparable = f"no FairAutoMLJob made it, {MAY_HAVE_SEEN} (spec.incumbent can say otherwise)"
         elif casefold(version.tags.get(tags.TARGET, "")) != casefold(self.job.spec.data.target):
             report.not_comparable = "it predicts another column"
         else:
@@ -87,6 +88,9 @@ class MlflowRegistry(Registry):
             except NotLoaded as error:
                 report.not_comparable = f"it did not load ({error})"
         return StoredModel(report)
+
+    def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:
+        return any_model(uri, spec)
 
     def earlier_result(self, facts: DataFacts, with_model: bool) -> Result | None:
         result = self._fitting_result(

@@ -9,7 +9,7 @@ from fairautoml_api.status import Incumbent, ModelRef, Outcome, Reason
 
 from ..audit.card import words
 from ..audit.card.build import decision_of, governance_of
-from ..audit.card.schema import Card, IncumbentReport
+from ..audit.card.schema import DECLARED, Card, IncumbentReport
 from ..audit.gate import describe, outcome_of, refusal, short
 from ..audit.result import Result
 from ..wording import figure
@@ -46,7 +46,7 @@ class Publisher:
         incumbents, number = self._incumbents(result), str(version.version) if version else None
         better = self._better_incumbent(incumbents, number)
         if version:
-            self._update_governance(result.card, version)
+            self._update_card(result.card, version)
             self.runs.mark(run_id, tags.REGISTERED, self.versions.model_identity() or "")
         alias = Alias(self.runs.client, self.job, self.permit)
         alias.follow(int(number) if number and not refused else None, may_move=not better)
@@ -72,14 +72,17 @@ class Publisher:
     def _incumbents(self, result: Result) -> list[IncumbentReport]:
         """Those that hold the aliases now, other than the result's own version."""
         known, reports = {report.version: report for report in result.incumbents}, []
+        declared = next((report for report in result.incumbents if report.source), None)
         for alias, version in self.versions.holding().items():
             why = "the table was not at hand while it had the alias"
             report = known.get(
                 number := str(version.version), IncumbentReport(alias="", version=number, not_comparable=why)
             )
+            if declared and alias == CHAMPION and tags.SPLIT_SCHEME not in version.tags:  # so it is the one in use
+                report, declared = declared.model_copy(update={"version": number}), None
             if version.run_id != result.card.lineage.run_id:
                 reports.append(report.model_copy(update={"alias": alias, "replaced": False}))
-        return reports
+        return [*reports, *([declared.model_copy(update={"alias": DECLARED, "version": ""})] if declared else [])]
 
     def _better_incumbent(self, incumbents: list[IncumbentReport], number: str | None) -> IncumbentReport | None:
         """The one that keeps the job's alias, unless this is a revert to an earlier version: a person's choice."""
@@ -98,12 +101,14 @@ class Publisher:
         own[tags.CONFIG] = json.dumps(result.evidence.config)
         return self.versions.add(card.lineage.model_uri or "", run_id, own, description)
 
-    def _update_governance(self, card: Card, version: Any) -> None:
-        """The rest of a version's card stays as the reviewer saw it."""
-        if card.governance != (governance := governance_of(self.job)):
+    def _update_card(self, card: Card, version: Any) -> None:
+        """Gives it its version and any new governance. The rest stays as the reviewer saw it."""
+        is_edited, number = card.governance != (governance := governance_of(self.job)), str(version.version)
+        if is_edited:
             self.permit.obtain()
             self.versions.set_tag(version, tags.OWNER, governance.owner)
-            self.runs.log_card(card.model_copy(update={"governance": governance}))
+        if is_edited or (card.version != number and card.format_version > 1):
+            self.runs.log_card(card.model_copy(update={"governance": governance, "version": number}))
 
     def _outcome(
         self, result: Result, version: Any, incumbents: list[IncumbentReport], better: IncumbentReport | None
@@ -138,7 +143,8 @@ class Publisher:
             evidence, refused[0] if refused else Reason.REGISTERED if is_new else Reason.UNCHANGED, message
         )
         for each in incumbents:
-            each.replaced, each.loss = holding.get(each.alias) != each.version, each.loss and short(each.loss)
+            each.replaced, each.loss = holding.get(each.alias, "") != each.version, each.loss and short(each.loss)
+            each.changed = each.changed and short(each.changed)
         warnings = [words.failing(each) for each in incumbents if each.passes is False]
         warnings += ["Its card could not be drawn in full."] * (not result.card.breakdowns)
         outcome.message, outcome.run_id = " ".join([outcome.message or "", *warnings]), result.card.lineage.run_id

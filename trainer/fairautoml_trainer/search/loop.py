@@ -10,6 +10,7 @@ from .history import History, Proposal, Trial
 from .strategies.base import FairSearcher
 
 _LONGEST_WAIT_SECONDS = 0.2
+_RUNNERS_UP = 4
 
 
 @dataclass
@@ -18,6 +19,13 @@ class Findings:
     seconds: float = 0.0
     predictors: dict[Trial, Predictor] = field(default_factory=dict)
     finished: bool = False
+    keeps_runners_up: bool = False
+
+    @property
+    def runners_up(self) -> list[Trial]:
+        """The best few fair trials, of which an incumbent may settle a tie."""
+        fair = sorted((trial for trial in self.history.trials if trial.fair), key=lambda trial: trial.loss)
+        return fair[: _RUNNERS_UP * self.keeps_runners_up]
 
     def record(self, trial: Trial, predictor: Predictor | None) -> None:
         """Adds the trial, and lets go of every model that can no longer be the pick or the best plain one."""
@@ -25,8 +33,8 @@ class Findings:
         self.history.trials.append(trial)
         if predictor is not None:
             self.predictors[trial] = predictor
-            kept = {*self.history.shortlist(), self.history.best_plain()}
-            self.predictors = {best: self.predictors[best] for best in kept if best}
+            kept = {*self.history.shortlist(), self.history.best_plain(), *self.runners_up}
+            self.predictors = {best: own for best, own in self.predictors.items() if best in kept}
 
     def copy(self) -> "Findings":
         """Stays as it is while the search goes on."""

@@ -1,6 +1,6 @@
 """A trial as JSON: the one form that the card, trials.json and a checkpoint each store some of."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -66,7 +66,7 @@ class TrialRecord(TrialPoint):
             self.mitigated,
             source=None if self.source is None else earlier[self.source],
             ticket=RECALLED if self.from_searcher else "",
-            training_bounds=tuple(type(constraint.limit)(bound) for constraint, bound in bounds),
+            training_bounds=tuple(replace(constraint.limit, bound=bound) for constraint, bound in bounds),
             mitigation=self.mitigation,
             rows=self.sample_rows,
         )

@@ -178,6 +178,42 @@ class Average(Predictor):
         return sum(answers, np.float64(0)) / len(self.members)  # type: ignore[return-value]
 
 
+def blendable(predictor: Predictor, rows: Rows, classes: int) -> np.ndarray:
+    return predictor.log_odds(rows) if classes == 2 else predictor.score(rows, classes)
+
+
+@dataclass
+class Blend(Predictor):
+    """Part of the way from one model's scores to another's; of two classes, in log-odds."""
+
+    first: Predictor
+    second: Predictor
+    share: float
+    classes: int
+
+    @property
+    def reads_groups(self) -> bool:  # type: ignore[override]
+        return self.first.reads_groups or self.second.reads_groups
+
+    @property
+    def is_additive(self) -> bool:
+        return self.first.is_additive and self.second.is_additive
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        scores = self.score(rows, self.classes)
+        return _most_likely(scores) if self.classes else scores
+
+    def score(self, rows: Rows, classes: int) -> np.ndarray:
+        scores = self._mix(lambda part: blendable(part, rows, classes))
+        return probabilities(scores) if classes == 2 else scores
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        return self._mix(lambda part: part.contributions(rows))
+
+    def _mix(self, question: Callable[[Predictor], np.ndarray]) -> np.ndarray:
+        return (1 - self.share) * question(self.first) + self.share * question(self.second)
+
+
 @dataclass
 class RandomizedPredictor(Predictor):
     """Each row is answered by one member, drawn with the given chances."""

@@ -420,6 +420,17 @@ spec:
                             x-kubernetes-int-or-string: true
                           maxItems: 256
                           type: array
+                        referenceGroup:
+                          allOf:
+                          - anyOf:
+                            - enum:
+                              - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                            - not:
+                                enum:
+                                - true
+                                - false
+                          x-kubernetes-int-or-string: true
+                          description: Compares each group with this one, such as "White" or "Male & White", and no two others with each other. The limit holds both ways round.
                       required:
                       - attributes
                       - metric
@@ -430,12 +441,32 @@ spec:
                       - fieldPath: .metric
                         message: BoundedGroupLoss takes maxLoss; the other metrics take maxDifference or minRatio
                         rule: self.metric.contains('.') || (self.metric == 'BoundedGroupLoss') == has(self.maxLoss)
+                      - fieldPath: .referenceGroup
+                        message: maxLoss compares no groups
+                        rule: '!has(self.referenceGroup) || !has(self.maxLoss)'
                       - fieldPath: .attributes
                         message: must not name a column twice
                         rule: self.attributes.all(a, self.attributes.exists_one(b, a == b))
                     maxItems: 16
                     minItems: 1
                     type: array
+                  objective:
+                    description: 'Which model within the limits is taken: the most accurate, or the fairest within maxLossIncrease. Default: MostAccurate.'
+                    enum:
+                    - MostAccurate
+                    - Fairest
+                    type: string
+                  maxLossIncrease:
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                    description: 'How much more loss still counts as comparable, as a share: 0.02 is 2% more. Under MostAccurate it changes no choice, and the card names the fairest alternative within it.'
+                  lossMeasuredFrom:
+                    description: "Whose loss that is a share of: the best plain model's, or that of spec.incumbent. Default: Unconstrained."
+                    enum:
+                    - Unconstrained
+                    - Incumbent
+                    type: string
                   reportedAttributes:
                     description: Further columns whose groups the model card reports, under no limit. No attribute is a feature.
                     items:
@@ -574,6 +605,9 @@ spec:
                 - constraints
                 type: object
                 x-kubernetes-validations:
+                - fieldPath: .maxLossIncrease
+                  message: objective Fairest and lossMeasuredFrom Incumbent need it
+                  rule: has(self.maxLossIncrease) || self.?objective.orValue('') != 'Fairest' && self.?lossMeasuredFrom.orValue('') != 'Incumbent'
                 - fieldPath: .constraints
                   message: names must differ
                   rule: self.constraints.all(a, !has(a.name) || self.constraints.exists_one(b, has(b.name) && a.name == b.name))
@@ -679,6 +713,77 @@ spec:
                   message: must not name a column that is increasing
                   rule: '!has(self.increasing) || !has(self.decreasing) || !self.decreasing.exists(a, a in self.increasing)'
                 description: Which way features may move the score.
+              incumbent:
+                properties:
+                  decisionColumn:
+                    allOf:
+                    - anyOf:
+                      - enum:
+                        - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                      - not:
+                          enum:
+                          - true
+                          - false
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: Its logged decisions, or in regression its predictions. Rows where this is blank are left out.
+                  scoreColumn:
+                    allOf:
+                    - anyOf:
+                      - enum:
+                        - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                      - not:
+                          enum:
+                          - true
+                          - false
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: Its logged scores, in a binary task. Between 0 and 1 they are probabilities of positiveLabel; any other scale is calibrated. Without decisionColumn, they are cut as this job's would be.
+                  modelUri:
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
+                    description: In place of the columns, an MLflow model such as models:/credit@champion. The trainer runs its code, with this job's credentials, and needs its requirements installed.
+                  unseenRows:
+                    const: All
+                    type: string
+                    description: Declares that it was trained on none of the table's rows.
+                  unseenSince:
+                    allOf:
+                    - anyOf:
+                      - enum:
+                        - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                      - not:
+                          enum:
+                          - true
+                          - false
+                    x-kubernetes-int-or-string: true
+                    description: Or on none whose data.timeColumn is this or later.
+                  unseenColumn:
+                    allOf:
+                    - anyOf:
+                      - enum:
+                        - quote it, as YAML reads a bare y, n, yes, no, on, off, true or false as a boolean
+                      - not:
+                          enum:
+                          - true
+                          - false
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: Or on none where this column is true.
+                type: object
+                x-kubernetes-validations:
+                - message: set either modelUri, or decisionColumn or scoreColumn or both
+                  rule: has(self.modelUri) != (has(self.decisionColumn) || has(self.scoreColumn))
+                - message: say which rows it never saw, by exactly one of unseenRows, unseenSince and unseenColumn
+                  rule: '[has(self.unseenRows), has(self.unseenSince), has(self.unseenColumn)].exists_one(given, given)'
+                - fieldPath: .modelUri
+                  message: 'must not hold credentials: put them in the Secret that registry.secretName names'
+                  rule: "!has(self.modelUri) || !self.modelUri.matches('://[^/]*@')"
+                description: The model in use, if no job made it. The new model is compared with it.
               search:
                 properties:
                   budget:
@@ -1111,6 +1216,18 @@ spec:
             - fieldPath: .search.mitigation
               message: an extension's mitigation is not known to keep model.increasing or model.decreasing
               rule: "!(size(self.?model.?increasing.orValue([])) + size(self.?model.?decreasing.orValue([])) > 0) || !(self.?search.?mitigation.hasValue() && self.search.mitigation.contains('.'))"
+            - fieldPath: .fairness.objective
+              message: Fairest needs the default search.mitigation or Lagrangian, search.start and fairness.margin Auto, and a strategy that mitigates
+              rule: self.fairness.?objective.orValue('') != 'Fairest' || self.?search.?mitigation.orValue('Auto') in ['Auto', 'Lagrangian'] && self.?search.?start.orValue('Auto') == 'Auto' && self.fairness.?margin.orValue('Auto') == 'Auto' && self.?search.?strategy.orValue('') != 'Never'
+            - fieldPath: .fairness.lossMeasuredFrom
+              message: Incumbent needs spec.incumbent
+              rule: self.fairness.?lossMeasuredFrom.orValue('') != 'Incumbent' || has(self.incumbent)
+            - fieldPath: .incumbent.unseenSince
+              message: needs data.timeColumn
+              rule: '!has(self.incumbent) || !has(self.incumbent.unseenSince) || has(self.data.timeColumn)'
+            - fieldPath: .incumbent.scoreColumn
+              message: is for BinaryClassification; use decisionColumn
+              rule: "!has(self.incumbent) || !has(self.incumbent.scoreColumn) || self.?task.orValue('BinaryClassification') == 'BinaryClassification'"
             - fieldPath: .deadline
               message: must be longer than search.budget, which is 5m by default
               rule: "!has(self.deadline) || duration(self.deadline) > duration(self.?search.?budget.orValue('5m'))"
@@ -1269,11 +1386,14 @@ spec:
                 items:
                   properties:
                     alias:
-                      description: The job's alias, or champion.
+                      description: The job's alias, or champion; or (incumbent) for spec.incumbent, where that is neither.
                       type: string
                     version:
                       description: The version that held it when this run ended.
                       type: string
+                    source:
+                      type: string
+                      description: For spec.incumbent, its column or URI.
                     notComparable:
                       type: string
                       description: Why it could not be judged on this run's audit rows. It then has no figures.
@@ -1294,6 +1414,9 @@ spec:
                     passes:
                       type: boolean
                       description: Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands unless they show Failed.
+                    changed:
+                      type: number
+                      description: The share of its decisions on the audit rows that the new model changes; in regression, the mean change.
                     replaced:
                       description: 'Whether this run moved the alias away from it. Default: false.'
                       type: boolean

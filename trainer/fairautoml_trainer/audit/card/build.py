@@ -24,15 +24,21 @@ from ...data.layout import DataObject
 from ...data.sets import Sets
 from ...fairness.constraint import Policy
 from ...fairness.limits import TAIL
+from ...samples import Predictions
+from ...search.choice import Choice
 from ...search.loop import Findings
 from ...search.records import records_of
 from ...serving.model import FairModel
 from ..evidence import Evidence
 from ..gate import describe, refusal
 from ..judging import Observations
-from .features import Shuffled, importances, proxies
+from .alternatives import frontier_of
+from .effects import feature_effects
+from .features import Shuffled, importances
 from .groups import breakdowns
+from .proxies import joint_proxies, proxies
 from .schema import Card, Decision, Governance, Lineage, Precision, Search, SearchLimit
+from .scores import overall, ratio_curves
 
 logger = logging.getLogger(__name__)
 _LIBRARIES = (
@@ -78,23 +84,24 @@ def add_figures(
     card: Card,
     audit_set: AuditSet,
     features: list[str],
-    decisions: np.ndarray | None,
-    plain: np.ndarray | None = None,
-    judged: Observations | None = None,
+    model: Predictions | None,
+    plain: Predictions | None,
+    judged: Observations | None,
 ) -> None:
-    """Adds what any model's card has. `plain` are the unconstrained model's decisions, and `judged` what the verdict
-    rests on."""
-    card.breakdowns, card.proxies = list(breakdowns(audit_set, decisions, plain)), proxies(audit_set, features)
+    """Adds what any model's card has. `plain` are the unconstrained model's, and `judged` what the verdict rests on."""
+    sample, target = audit_set.sample, audit_set.policy.loss.target
+    card.breakdowns = list(breakdowns(audit_set, model, plain))
+    card.ratio_curves = list(ratio_curves(audit_set, model, plain))
+    card.proxies, card.joint_proxies = proxies(audit_set, features), list(joint_proxies(audit_set, features))
+    card.overall, card.unconstrained_overall = (overall(sample, target, own) if own else None for own in (model, plain))
     if judged:
         card.resolution = list(_precisions(audit_set.policy, judged))
 
 
-def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, model: FairModel | None, card: Card) -> None:
-    """Adds what drives a search's chosen model, and its trials."""
+def add_search(card: Card, job: FairAutoMLJob, sets: Sets, findings: Findings, choice: Choice) -> None:
     rows, history = sets.audit_set, findings.history
-    features = [feature.name for feature in rows.features]
-    card.unused_columns = sorted(set(feature_columns(rows.frame, job.spec)) - set(features))
-    card.drivers = importances(rows, features, _shuffler(rows, model)) if model else []
+    card.unused_columns = sorted(set(feature_columns(rows.frame, job.spec)) - {each.name for each in rows.features})
+    card.frontier = list(frontier_of(sets.problem, choice))
     limits = [SearchLimit(constraint=c.name, limit=c.limit.bound, ideal=c.limit.ideal) for c in rows.policy.constraints]
     card.search = Search(
         seconds=findings.seconds,
@@ -103,6 +110,13 @@ def add_search(job: FairAutoMLJob, sets: Sets, findings: Findings, model: FairMo
         cross_validated=sets.problem.cross_validated,
         limits=limits,
         trials=[*records_of(history)],
+    )
+
+
+def add_features(card: Card, audit_set: AuditSet, model: FairModel, plain: FairModel | None) -> None:
+    card.drivers = importances(audit_set, [each.name for each in audit_set.features], _shuffler(audit_set, model))
+    card.effects = list(
+        feature_effects(audit_set, [each.feature for each in card.drivers if each.change], model, plain)
     )
 
 

@@ -1,101 +1,112 @@
-"""Lays out the card's plots. The page draws them as SVG, so that it needs no script."""
+"""The card's plots, as SVG that needs no script, font or other file."""
 
-import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
 
-from ...search.records import TrialPoint
-from .schema import Search
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 470, 290, 68, 454, 20, 246
-ACTIVITIES = ("search", "effective_mitigation", "wasted_mitigation")
+from ...losses import LOSSES
+from .schema import Card
 
-
-class Axis:
-    def __init__(self, title: str, values: Iterable[float], start: float, end: float) -> None:
-        known = list(values)
-        low, high = min(known), max(known)
-        rough = (max(high - low, abs(high) / 50) or 1) / 6  # no finer than short labels can show
-        power = 10 ** math.floor(math.log10(rough))
-        step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
-        first = math.floor(low / step + 0.01)
-        last = max(math.ceil(high / step - 0.01), first + 1)
-        self.title, self._low, self._high, self._start, self._end = title, first * step, last * step, start, end
-        self.ticks = [(self(index * step), _label(index * step)) for index in range(first, last + 1)]
-
-    def __call__(self, value: float) -> float:
-        return round(self._start + (self._end - self._start) * (value - self._low) / (self._high - self._low), 1)
-
-
-@dataclass
-class Chart:
-    title: str
-    x: Axis
-    y: Axis
-    lines: list[tuple[str, str]] = field(default_factory=list)
-    """Each with its style and its SVG points."""
-    dots: list[tuple[str, float, float, TrialPoint]] = field(default_factory=list)
-    limit_at: float | None = None
-    allowed_from: float | None = None
-    """The edge of the plot on the limit's fair side."""
-
-    def add_line(self, style: str, points: Iterable[tuple[float, float]]) -> None:
-        self.lines.append((style, " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)))
+MODEL, PLAIN, PICK, GOOD, BAD = "#1f6fd0", "#7b8798", "#d4620f", "#1b7a43", "#b3261e"
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "card",
+    "text.parse_math": False,  # a column's name stays text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#c9d0da",
+    "axes.titlesize": 9,
+    "axes.titley": 1.0,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+}
 
 
-def alternatives(search: Search, loss_name: str) -> Iterator[Chart]:
-    scored = [(trial.loss, trial) for trial in search.trials if trial.loss is not None]
-    for place, limit in enumerate(search.limits if scored else []):
-        points = [(trial.values[place], loss, trial) for loss, trial in scored]
-        x = Axis(limit.constraint, [limit.limit, limit.ideal, *(value for value, _, _ in points)], LEFT, RIGHT)
-        y = Axis(loss_name, (loss for loss, _ in scored), BOTTOM, TOP)
-        chart = Chart(f"Loss against {limit.constraint}", x, y, limit_at=x(limit.limit), allowed_from=x(limit.ideal))
-        useful = sorted((abs(value - limit.ideal), loss, value) for value, loss, trial in points if trial.useful)
-        chart.add_line("frontier", _steps(_records((value, loss) for _, loss, value in useful)))
-        for value, loss, trial in sorted(points, key=lambda point: point[2].picked):
-            kind = "useless" if not trial.useful else "mitigated" if trial.mitigation else "plain"
-            chart.dots.append(("pick" if trial.picked else kind, x(value), y(loss), trial))
-        yield chart
+def charts_of(card: Card) -> dict[str, list[Markup]]:
+    """By the section that shows them. A notebook's own style stays out of them."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
+        kinds = {"frontier": _frontier, "ratios": _ratios, "effects": _effects}
+        return {name: list(map(_svg, draw(card))) for name, draw in kinds.items()}
 
 
-def over_time(search: Search, loss_name: str) -> Iterator[Chart]:
-    trials, x = search.trials, Axis("seconds of search", [0, search.seconds], LEFT, RIGHT)
-    times = [0, *(trial.ended_at for trial in trials)]
-    totals = {
-        name: list(accumulate((trial.seconds * (trial.activity == name) for trial in trials), initial=0.0))
-        for name in ACTIVITIES
-    }
-    chart = Chart("Where the time went", x, Axis("worker-seconds so far", [0, *map(max, totals.values())], BOTTOM, TOP))
-    for name, total in totals.items():
-        chart.add_line(name, zip(times, total, strict=True))
-    yield chart
-    best = {
-        style: _records((t.ended_at, t.loss) for t in trials if t.loss is not None and (t.fair or style == "search"))
-        for style in ("search", "frontier")
-    }
-    if losses := [loss for records in best.values() for _, loss in records]:
-        chart = Chart("What it bought", x, Axis(f"best {loss_name} so far", losses, BOTTOM, TOP))
-        for style, records in best.items():
-            chart.add_line(style, _steps([*records, (search.seconds, records[-1][1])] if records else []))
-        yield chart
+def _frontier(card: Card) -> Iterator[Figure]:
+    search, points = card.search, card.frontier
+    trials = [each for each in search.trials if each.loss is not None and each.useful] if search else []
+    for place, limit in enumerate(search.limits if search and (points or trials) else []):
+        figure, axes = _axes(limit.constraint, LOSSES[card.loss_name].description)
+        axes.axvspan(limit.limit, limit.ideal, color=GOOD, alpha=0.07, linewidth=0, label="within the limit")
+        axes.plot([t.values[place] for t in trials], [t.loss for t in trials], "x", color=PLAIN, ms=4, label="trials")
+        if points:
+            results = [each.constraints[place] for each in points]
+            x, y = np.array([each.value for each in results]), np.array([each.loss for each in points])
+            across = np.abs(np.array([(each.lower, each.upper) for each in results]).T - x)
+            paired = [each.extra_loss.value - each.extra_loss.lower for each in points]
+            axes.errorbar(x, y, paired, across, "o", ms=4, color=MODEL, ecolor="#b9d3f2", label="alternatives")
+            axes.set_ylim(top=min(axes.get_ylim()[1], y.max() + max(np.ptp(y) / 2, 3 * max(paired), 0.01 * y.max())))
+        picks = [(e.constraints[place].value, e.loss) for e in points if e.picked]
+        for own in picks if points else [(t.values[place], t.loss or 0) for t in trials if t.picked]:
+            axes.plot(*own, "o", ms=9, color=PICK, label="this model", gid="pick", zorder=5)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=4, columnspacing=0.8, handletextpad=0.3)
+        yield figure
 
 
-def _label(number: float) -> str:
-    size, suffix = next((pair for pair in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(number) >= pair[0]), (1, ""))
-    return f"{number / size:.4g}{suffix}"
+def _ratios(card: Card) -> Iterator[Figure]:
+    audit = card.audit
+    for curve in card.ratio_curves:
+        figure, axes = _axes("share selected", f"ratio, groups of {_short(curve.constraint, 30)}")
+        for own, name, color in ((curve.unconstrained, "unconstrained", PLAIN), (curve.model, "this model", MODEL)):
+            if own:
+                axes.plot(curve.rates, [each.value for each in own], color=color, label=name)
+                bounds = [each.lower for each in own], [each.upper for each in own]
+                axes.fill_between(curve.rates, *bounds, color=color, alpha=0.15, linewidth=0)
+        if audit and audit.cut_off:
+            axes.axvline(audit.cut_off.rate, color=PICK, label="its cut-off")
+        if audit and audit.range:
+            ends = audit.range[0].favorable_rate, audit.range[-1].favorable_rate
+            axes.axvspan(*ends, color=PICK, alpha=0.08, linewidth=0)
+        axes.axhline(0.8, color=BAD, linestyle=":", linewidth=1, label="four fifths")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=4, columnspacing=0.8, handlelength=1.2)
+        yield figure
 
 
-def _records(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    records: list[tuple[float, float]] = []
-    for x, y in points:
-        if not records or y < records[-1][1]:
-            records.append((x, y))
-    return records
+def _effects(card: Card) -> Iterator[Figure]:
+    """All on one scale, so that they can be compared."""
+    heights = [height for each in card.effects for height in (*each.model, *each.unconstrained)]
+    for each in card.effects:
+        figure, axes = _axes("", "", (3.3, 2.4), bottom=0.3)
+        for own, color in ((each.unconstrained, PLAIN), (each.model, MODEL)):
+            axes.plot(own, "o-" if each.is_ordered else "o", ms=4, color=color)
+        axes.set_xticks(range(len(each.values)), [_short(own, 12) for own in each.values], rotation=35, ha="right")
+        axes.update_datalim([(0, min(heights)), (0, max(heights))])
+        axes.set_title(_short(each.feature, 40))
+        yield figure
 
 
-def _steps(points: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
-    for place, (x, y) in enumerate(points):
-        if place:
-            yield x, points[place - 1][1]
-        yield x, y
+def _axes(x: str, y: str, size: tuple[float, float] = (5, 3.1), bottom: float = 0.15) -> tuple[Figure, Any]:
+    """With fixed margins and few ticks, as a layout engine would double the time."""
+    axes = (figure := Figure(size)).add_axes((0.17, bottom, 0.8, 0.89 - bottom), xlabel=x, ylabel=y)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return figure, axes
+
+
+def _short(text: str, most: int) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return printable if len(printable) <= most else f"{printable[: most - 1]}…"
+
+
+def _svg(figure: Figure) -> Markup:
+    figure.savefig(text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return Markup(text.getvalue()[text.getvalue().index("<svg") :])

@@ -3,11 +3,13 @@
 import html
 import json
 import logging
+from functools import lru_cache
 
 import jinja2
+from markupsafe import Markup
 
 from ...wording import figure
-from . import charts, words
+from . import summary, words
 from .schema import Card, json_schema
 
 logger = logging.getLogger(__name__)
@@ -42,8 +44,18 @@ def _page(card: Card) -> str:
     )
     templates.filters |= {
         "figure": figure if card.breakdowns[0].positive_label is None else _rate,
+        "failing": words.failing,
         "count": "{:,}".format,
     }
-    templates.globals |= {"words": words, "charts": charts}
+    templates.globals |= {"words": words, "summary": summary}
+    charts = _charts(card.model_dump_json(exclude={"version", "decision", "holders", "governance"}))
     spec = json.dumps(card.lineage.spec, indent=2, ensure_ascii=False)
-    return templates.get_template("page.html").render(card=card, audit=card.audit, spec=spec)
+    return templates.get_template("page.html").render(card=card, audit=card.audit, spec=spec, charts=charts)
+
+
+@lru_cache(1)
+def _charts(figures: str) -> dict[str, list[Markup]]:
+    """A card is written again once it has a version, with the same plots."""
+    from .charts import charts_of  # Matplotlib is slow to import, and most commands draw nothing
+
+    return charts_of(Card.model_validate_json(figures))

@@ -10,12 +10,31 @@ from ...data.sets import DataFacts
 from ...search.records import TrialPoint
 from ..evidence import Audit, Figure
 
+DECLARED = "(incumbent)"
 
-class GroupFigures(StatusModel):
-    """One model in one group. A figure is absent where it does not apply, or under 10 people are behind it."""
 
+class _ScoreFigures(StatusModel):
     selection_rate: Figure | None = None
     """The share that gets the favourable label, or where the spec names none, the positive one."""
+    bad_rate: Figure | None = None
+    """Of those who get the favourable label, the share whose outcome is the other."""
+    auc: Figure | None = None
+    calibration: Figure | None = None
+    """The mean probability of the positive label, less the share that has it."""
+
+
+class Overall(_ScoreFigures):
+    """One model of two classes, on all the audit rows."""
+
+    base_rate: Figure | None = None
+    """The share whose outcome is the positive label."""
+
+
+class GroupFigures(_ScoreFigures):
+    """One model in one group. A figure is absent where it does not apply, or under 10 people are behind it."""
+
+    standardized_difference: Figure | None = None
+    """The mean probability of the selected label less the reference group's, in standard deviations."""
     impact_ratio: Figure | None = None
     """The selection rate over the reference group's."""
     true_positive_rate: Figure | None = None
@@ -32,6 +51,7 @@ class Group(StatusModel):
     constrained: bool
     coverage: Figure | None = None
     """The share that has an outcome, which the error and the true and false positive rates need. Absent if all have."""
+    base_rate: Figure | None = None
     model: GroupFigures | None = None
     unconstrained: GroupFigures | None = None
     selection_change: Figure | None = None
@@ -56,7 +76,7 @@ class Importance(StatusModel):
     change: float
     """When its values are shuffled: the share of decisions that change, or for regression the mean change."""
     loss_increase: float | None = None
-    """Under a loss of probabilities, the increase in the error rate."""
+    """Under a loss of probabilities, the increase in the balanced error rate."""
 
 
 class Proxy(StatusModel):
@@ -64,6 +84,67 @@ class Proxy(StatusModel):
     feature: str
     association: float
     """Cramér's V with a correction for chance: 0 says nothing of the attribute, and 1 gives it away."""
+
+
+class JointProxy(StatusModel):
+    """How well the features together tell an attribute's most recognisable group from the others."""
+
+    attribute: str
+    group: str
+    auc: float
+    features: list[str]
+    """Those that do most of it."""
+
+
+class FeatureEffect(StatusModel):
+    """The mean probability of the positive label, or the mean prediction, if everyone had each of these values."""
+
+    feature: str
+    values: list[str]
+    is_ordered: bool
+    model: list[float]
+    unconstrained: list[float]
+
+
+class RatioCurve(StatusModel):
+    """The ratio of selection rates between a constraint's groups, if the score were cut to select each of these."""
+
+    constraint: str
+    rates: list[float]
+    model: list[Figure]
+    unconstrained: list[Figure]
+
+
+class FrontierPoint(StatusModel):
+    """A model that could be served, on the search's held-out rows, with 95% intervals."""
+
+    loss: float
+    loss_lower: float
+    loss_upper: float
+    value: float
+    """Of the constraint that the least fair of these models is furthest from."""
+    lower: float
+    upper: float
+    constraints: list[ConstraintResult]
+    extra_loss: Figure
+    """Paired, beyond the pick's; without one, beyond the unconstrained model's."""
+    affordable: bool | None = None
+    """Whether it is surely within `maxLossIncrease`, if the spec has that."""
+    unconstrained: bool = False
+    picked: bool = False
+
+
+class Change(StatusModel):
+    """From an earlier model to the new one, on the audit rows."""
+
+    attribute: str | None = None
+    """Absent for everyone."""
+    group: str
+    changed: Figure | None = None
+    """The share of decisions; in regression, the mean change."""
+    gained: Figure | None = None
+    """The share that gets the favourable label only from the new one."""
+    lost: Figure | None = None
 
 
 class Precision(StatusModel):
@@ -115,6 +196,11 @@ class IncumbentReport(Incumbent):
     """The new model's, on the same rows."""
     clearly_better: bool = False
     """Whether its loss is below the new model's by two paired standard errors."""
+    loss_name: str | None = None
+    """Not the job's, if that needs probabilities and it has none."""
+    overall: Overall | None = None
+    new_overall: Overall | None = None
+    changes: list[Change] = []
 
 
 class Decision(StatusModel):
@@ -129,6 +215,8 @@ class Decision(StatusModel):
 class Card(StatusModel):
     format_version: Literal[1, 2] = 2
     model_name: str
+    version: str | None = None
+    """Once it is registered."""
     decision: Decision | None = None
     """Absent only in format 1, while a run was under way."""
     governance: Governance = Governance()
@@ -139,8 +227,16 @@ class Card(StatusModel):
     """Absent if there was no model to audit."""
     holders: list[IncumbentReport] = []
     breakdowns: list[Breakdown]
+    overall: Overall | None = None
+    unconstrained_overall: Overall | None = None
+    ratio_curves: list[RatioCurve] = []
+    frontier: list[FrontierPoint] = []
+    """The least fair first."""
     drivers: list[Importance] = []
+    effects: list[FeatureEffect] = []
     proxies: list[Proxy]
+    joint_proxies: list[JointProxy] | None = None
+    """Absent if they were not looked for."""
     unused_columns: list[str] = []
     """Would-be features that have one value in the training rows, or only rare ones."""
     resolution: list[Precision] = []

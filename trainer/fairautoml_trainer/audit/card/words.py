@@ -8,8 +8,8 @@ from .schema import Card, IncumbentReport
 
 _VERDICTS = {
     "Confirmed": "within its fairness limits, by more than chance could explain",
-    "Passed": "within its fairness limits, though by so little that its true figure could be outside one",
-    "Inconclusive": "outside a fairness limit, though by so little that chance could explain it",
+    "Passed": "within its fairness limits as measured, but these rows cannot rule out a true figure outside one",
+    "Inconclusive": "outside a fairness limit as measured, but these rows cannot rule out a true figure within it",
     "Failed": "outside a fairness limit, by more than chance could explain",
 }
 
@@ -83,6 +83,8 @@ def failing(incumbent: IncumbentReport) -> str:
         if incumbent.verdict in ("Inconclusive", "Failed")
         else "the gate would refuse it"
     )
+    if incumbent.source:
+        return f"The model in use ({incumbent.source}) does not pass: on the audit rows {why}."
     held = "was" if incumbent.replaced else "is still"
     return (
         f"Version {incumbent.version}, which {held} @{incumbent.alias}, no longer passes: on the new audit rows {why}."

@@ -51,7 +51,8 @@ class _Pairs:
             # Weighting every group up changes nothing, so only those above the weighted mean can gain.
             weights = self._shares + self.multipliers[:, 0]
             bound = np.maximum(bound, weights @ means / weights.sum())
-        return (self._own * means[:, None] - self._other * means - bound)[:, : self._slacks.shape[1]]
+        by_pair = (self._own * means[:, None] - self._other * means - bound) * self._limit.pairs(len(means))
+        return by_pair[:, : self._slacks.shape[1]]
 
     def group_costs(self, multipliers: np.ndarray) -> np.ndarray:
         return ((self._own * multipliers).sum(axis=1) - self._other * multipliers.sum(axis=0)) / self._shares
