@@ -106,6 +106,8 @@ def _structural(node: Schema, definitions: Schema) -> Schema:
     if "$ref" in node:
         node = definitions[node.pop("$ref").rpartition("/")[2]] | node
     node.pop("title", None)
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
     default = node.pop("default", None)
     if "description" in node:
         node["description"] = " ".join(node["description"].split())

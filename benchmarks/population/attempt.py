@@ -5,16 +5,21 @@ import sys
 from pathlib import Path
 from typing import Any, cast
 
-from .cells import CELLS, LONG_CELLS, SCORE_CELLS
+from .cells import SUITES
+from .frontiers import frontier_attempt
 from .tools import TOOLS
 from .truth import judge, judge_merit, judge_scores
 
 
 def attempt(data: Path, tool: str, name: str, seed: int) -> dict[str, Any]:
-    cell = next(cell for cell in CELLS + LONG_CELLS + SCORE_CELLS if cell.name == name)
+    cell = next(cell for draws in SUITES.values() for cell, _ in draws if cell.name == name)
     sample, rest = cell.population.draw(data, cell.rows, seed)
+    if cell.tolerance is not None:
+        return frontier_attempt(cell, sample, rest, seed)
     fit = TOOLS[tool].fit(cell, limits := cell.limits(sample), sample, seed)
     record = {"ending": fit.ending, "verdict": fit.verdict, "seconds": fit.seconds and round(fit.seconds, 2)}
+    record |= {"frontier": json.dumps(fit.frontier)} if fit.frontier else {}
+    record["held"] = fit.held
     inputs = rest.drop(columns=cell.population.target)
     if fit.merits:
         return record | {"merits": json.dumps([judge_merit(cell, rest, merit(inputs)) for merit in fit.merits])}

@@ -37,6 +37,8 @@ class Cell:
     """The favourable rate. This and the next two are the spec's decision."""
     threshold: float | None = None
     range: tuple[float, float] | None = None
+    tolerance: float | None = None
+    """The job is to be the fairest within this. With 0 it is a default job, whose frontier is checked by other jobs."""
 
     @property
     def decision(self) -> dict[str, Any]:
@@ -52,6 +54,7 @@ class Cell:
     def name(self) -> str:
         also = f" and {self.also.kind} {self.also.bound} by {self.also.attribute}" if self.also else ""
         decision = "".join(f" {name} {value}" for name, value in self.decision.items())
+        decision += "" if self.tolerance is None else f" fairest {self.tolerance}" if self.tolerance else " frontier"
         return f"{self.table} {self.rows} {self.kind} {self.bound or 'confirmed'}{also}{decision} {self.budget}s"
 
     @property
@@ -74,10 +77,13 @@ class Cell:
             {"attributes": [each.attribute], "metric": _KINDS[each.kind][0], _KINDS[each.kind][1]: each.bound}
             for each in limits
         ]
+        fairness = {"objective": "Fairest", "maxLossIncrease": self.tolerance} if self.tolerance else {}
         return {
             "task": own.task,
             "data": {name: value for name, value in (data | {"idColumn": own.person}).items() if value is not None},
-            "fairness": {"constraints": constraints} | ({} if self.bound else {"minimumVerdict": "Confirmed"}),
+            "fairness": {"constraints": constraints}
+            | fairness
+            | ({} if self.bound else {"minimumVerdict": "Confirmed"}),
             "search": {"budget": f"{self.budget}s", "parallelism": 1, "seed": seed},
         } | ({"decision": self.decision} if self.decision else {})
 
@@ -117,7 +123,19 @@ SCORE_CELLS = [
     Cell("income", 30_000, "parity", rate=0.4, range=(0.2, 0.8)),
     Cell("income", 30_000, "ratio", 0.8, threshold=0.6),
 ]
+FRONTIER_CELLS = [
+    *(Cell("hmda", 30_000, "ratio", _LOOSE_RATIO, rate=0.7, tolerance=share) for share in (0.02, 0.05)),
+    Cell("income", 30_000, "ratio", _LOOSE_RATIO, rate=0.4, tolerance=0.02),
+    Cell("income", 6000, "ratio", _LOOSE_RATIO, rate=0.4, tolerance=0.03),
+    Cell("hmda", 30_000, "parity", 0.35, tolerance=0.1),
+    Cell("adult", 6000, "parity", 0.25, tolerance=0.1),
+    Cell("hmda", 30_000, "ratio", 0.7, rate=0.7, tolerance=0),
+    Cell("income", 6000, "ratio", 0.8, rate=0.4, tolerance=0),
+    *(Cell(table, 6000, "parity", 0.1, tolerance=0) for table in ("adult", "income")),
+]
 SUITES = {
+    "frontier-tuning": [(cell, seed) for seed in (0, 1) for cell in FRONTIER_CELLS],
+    "frontier": [(cell, seed) for seed in (100, 101, 102, 103) for cell in FRONTIER_CELLS],
     "scores-tuning": [(cell, seed) for seed in (0, 1) for cell in SCORE_CELLS],
     "scores": [(cell, seed) for seed in (100, 101, 102, 103) for cell in SCORE_CELLS],
     "tuning": [(cell, seed) for seed in (0, 1) for cell in TUNING_CELLS],

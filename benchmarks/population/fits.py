@@ -27,6 +27,10 @@ class Fit:
     """Each model that the search would have returned for a while, with the CPU seconds at which it was found."""
     merits: Sequence[Callable[[pd.DataFrame], np.ndarray]] = ()
     """In place of a model: scores that rise with the chance of the favourable label."""
+    frontier: tuple[int, float] | None = None
+    """How many models it has, and the CPU seconds that it took."""
+    held: int | None = None
+    """In how many features `Keep` held any trial to a direction."""
 
 
 def ours(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int, **fields: Any) -> Fit:
@@ -58,7 +62,10 @@ def ours(cell: Cell, limits: list[Limit], sample: pd.DataFrame, seed: int, **fie
     earlier = [(at, replace(fitted.model, predictor=each).predict) for at, each in picks.items() if fitted.model]
     verdict = evidence.audit.verdict if evidence.audit else None
     # Under a decision, an earlier pick would need a cut-off of its own.
-    return Fit(ending, evidence.search_seconds, predict, verdict, () if cell.decision else earlier)
+    picks_so_far, seconds = () if cell.decision else earlier, getattr(evidence, "frontier_seconds", None)
+    frontier = None if seconds is None else (len(fitted.card.frontier), round(seconds, 2))
+    held = len({place for trial in fitted.history.trials for place in getattr(trial, "kept", ())})
+    return Fit(ending, evidence.search_seconds, predict, verdict, picks_so_far, frontier=frontier, held=held)
 
 
 class Rows:

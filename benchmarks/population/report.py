@@ -56,7 +56,16 @@ def _figures(runs: pd.DataFrame, release: pd.DataFrame) -> dict[str, str]:
         "Seconds spent of 30 (geometric mean)": _seconds(searched.seconds[searched.budget == Cell.budget]),
         "Seconds spent of 5 minutes, on 50,000 rows": f"{long.seconds.mean():.0f}" if len(long) else "",
         "Error in those runs": f"{long.loss.mean():.4f}" if len(long) else "",
+        "Frontiers of 10 models or more; their seconds over the search's: in all, and the median run": _frontiers(runs),
     }
+
+
+def _frontiers(runs: pd.DataFrame) -> str:
+    if "frontier" not in runs or not len(runs := runs[runs.frontier.notna()]):
+        return ""
+    models, seconds = np.array([json.loads(each) for each in runs.frontier]).T
+    costs = f"{seconds.sum() / runs.seconds.sum():.0%}, {np.median(seconds / runs.seconds):.0%}"
+    return f"{_share(pd.Series(models >= 10))}; {costs}"
 
 
 def _speed(own: pd.DataFrame, runs: pd.DataFrame) -> dict[str, str]:

@@ -19,7 +19,7 @@ from .tools import TOOLS
 ROOT, RELEASE = Path(__file__).parents[2], "53fdfdd"
 KEY = ["cell", "seed", "tool"]
 _COLUMNS = [*KEY, "ending", "verdict", "seconds", "loss", "value", "within", "picks", "processor"]
-_COLUMNS += ["rate", "ratio", "bad_rate", "auc", "calibration", "merits"]
+_COLUMNS += ["rate", "ratio", "bad_rate", "auc", "calibration", "merits", "frontier", "held"]
 # Idle threads burn CPU time.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
 

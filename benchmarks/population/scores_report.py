@@ -9,7 +9,7 @@ import pandas as pd
 from ..markdown import Row, table
 from .cells import Cell
 
-_FREE = "ours, Free"
+FREE = "ours, Free"
 Curves = dict[tuple[object, ...], np.ndarray]
 """By tool, table, rate and seed: a line of ratio, bad rate and AUC for each of the tool's scores."""
 
@@ -18,7 +18,7 @@ def scores_report(runs: pd.DataFrame, draws: list[tuple[Cell, int]]) -> str:
     facts = [(cell.name, seed, cell.table, cell.rate, cell.is_loose, bool(cell.range)) for cell, seed in draws]
     runs = runs.merge(pd.DataFrame(facts, columns=["cell", "seed", "table", "asked", "is_loose", "has_range"]))
     rivals = {key: np.array(json.loads(own.merits.iloc[0])) for key, own in _by_rival(runs)}
-    own = runs[runs.tool.isin(["ours", _FREE])].assign(within=lambda each: each.within.eq(True))
+    own = runs[runs.tool.isin(["ours", FREE])].assign(within=lambda each: each.within.eq(True))
     figures = {tool: dict(_figures(each, rivals)) for tool, each in own.groupby("tool")}
     lines: list[Row] = [[name, *(each.get(name, "") for each in figures.values())] for name in figures.get("ours", ())]
     cells: list[Row] = [
@@ -75,7 +75,7 @@ def _beyond(run: pd.Series, curve: np.ndarray) -> float:
 
 
 def cost_of_keeping(runs: pd.DataFrame) -> str:
-    both = runs[runs.tool == "ours"].merge(runs[runs.tool == _FREE], on=["cell", "seed"])
+    both = runs[runs.tool == "ours"].merge(runs[runs.tool == FREE], on=["cell", "seed"])
     free = both[(both.ending_y == "Registered") & (both.loss_name_x != "MSE")]
     kept = free[free.ending_x == "Registered"]
     if not len(kept):

@@ -74,7 +74,7 @@ class Tool:
 TOOLS = {
     "ours": Tool(ours),
     "whole budget": Tool(whole_budget, lambda cell: cell.budget > Cell.budget),
-    "ours, Free": Tool(partial(ours, model={"otherDirections": "Free"}), lambda cell: cell.budget == Cell.budget),
+    "ours, Free": Tool(partial(ours, model={"otherDirections": "Free"})),
     "release": Tool(ours, lambda cell: not cell.decision, is_release=True),
     "release's score": Tool(release_scores, lambda cell: cell.is_loose, is_release=True),
     "penalty": Tool(penalty, lambda cell: cell.is_loose),

@@ -12,6 +12,8 @@ import pytest
 from testbed.programs import ROOT
 from testbed.servers import BIN, answers, free_port, running
 
+pytestmark = pytest.mark.faults
+
 
 def test_the_walk_through_goes_from_the_table_to_a_served_reason(tmp_path):
     shutil.copytree(ROOT / "examples/lending", tmp_path / "examples/lending")

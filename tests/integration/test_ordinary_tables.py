@@ -75,7 +75,7 @@ def test_nobody_is_said_to_gain_from_a_label_that_nobody_called_favourable(train
     asked = train(table, constraint={"maxDifference": None, "minRatio": 0.8})
     assert (asked["reason"], "favorableLabel" in asked["message"]) == ("LabelNotFound", True)
     page = card_of(train(table, constraint={"maxDifference": 0.06}))[1].read_text().lower()
-    assert "whose selection changed" in page
+    assert "whose selection mitigation changed" in page
     assert "gained" not in page.partition("<main>")[2]
 
 

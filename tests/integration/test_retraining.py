@@ -45,7 +45,7 @@ def test_a_clearly_worse_retraining_is_registered_but_the_alias_stays(run, regis
     assert holder["loss"] < status["loss"]
     card, page = card_of(status)
     assert card["holders"][0]["clearlyBetter"]
-    assert "Beside the earlier versions" in page.read_text()
+    assert "Beside the model in use" in page.read_text()
 
     _, other_settings = run(**SETTINGS | {"search": {"maxTrials": 1, "seed": 1}}, data=worse)
     assert aliases(registry, other_settings) == {"candidate": 3}

@@ -16,7 +16,9 @@ from testbed.servers import s3_client
 LOOSE = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 2}}
 GOVERNANCE = {"owner": "credit-risk", "intendedUse": "Ranking small loans.", "limits": "Not for mortgages."}
 HOSTILE = '<img src="http://127.0.0.1:9/x" onerror="alert(1)"></td><script>alert(2)</script>{{ 7*7 }}'
-SECTIONS = ["verdict", "use", "groups", "changes", "alternatives", "budget", "features", "resolution", "lineage"]
+SECTIONS = [
+    *("verdict", "alternatives", "groups", "changes", "cut-offs", "features", "use", "resolution", "budget", "lineage")
+]
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def check_it_renders(page, path, sections=SECTIONS):
     page.goto(path.as_uri())
     assert page.eval_on_selector_all("section", "all => all.map(each => each.id)") == sections
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert page.locator("#budget polyline").count() >= 3
+    assert page.locator("#budget details tr").count() == 3
     assert not page.locator("script, img, link").count()
     assert not {"nan", "None", "inf"} & set(" ".join(page.locator("td, dd").all_inner_texts()).split())
     assert not page.dialogs
@@ -78,9 +80,10 @@ def test_a_reviewer_gets_from_the_version_to_the_card_inside_the_mlflow_ui(run, 
     assert [each["attributes"] for each in card["breakdowns"]] == [["sex"], ["region"], ["sex", "region"]]
     assert "region" not in [driver["feature"] for driver in card["drivers"]]
     check_it_renders(page, path)
-    assert page.locator("#groups table").last.locator("tbody tr").count() == 6
-    assert page.locator("circle").count() == 2
-    assert page.locator("circle.pick").count() == 1
+    assert page.locator("#groups .intersection:not([open]) table").last.locator("tbody tr").count() == 6
+    assert page.locator("#alternatives tbody tr").count() == len(card["frontier"]) >= 10
+    assert page.inner_text("h1").endswith("version 1")
+    assert page.locator("#flags").bounding_box()["y"] < page.viewport_size["height"]
     assert "fairness cost" in page.inner_text("#verdict")
 
     page.goto(f"{tracking_uri}/#/models/{status['model']['name']}/versions/1")
@@ -89,7 +92,7 @@ def test_a_reviewer_gets_from_the_version_to_the_card_inside_the_mlflow_ui(run, 
     inside = page.frame_locator("iframe")
     assert inside.locator("#verdict .lead").inner_text(timeout=60_000).startswith(status["verdict"])
     assert "Not for mortgages." in inside.locator("#use").inner_text()
-    assert inside.locator("circle.pick").is_visible()
+    assert inside.locator("#pick").is_visible()
 
 
 def test_runs_that_register_nothing_get_their_cards_too(run, card_of, page):
@@ -115,7 +118,7 @@ def test_runs_that_register_nothing_get_their_cards_too(run, card_of, page):
 )
 def test_the_card_suits_the_task(run, card_of, page, task, constraint, heading):
     _, status = run(task=task, constraints=[constraint], search={"maxTrials": 2})
-    check_it_renders(page, card_of(status)[1])
+    check_it_renders(page, card_of(status)[1], [name for name in SECTIONS if name != "cut-offs"])
     assert heading in " ".join(page.inner_text("#groups").split())
 
 
@@ -150,7 +153,7 @@ def test_a_search_in_which_no_trial_ends_still_shows_where_its_time_went(
     search = {"budget": "1s", "strategy": "Always", "mitigation": "GridSearch", "learners": ["RandomForest"]}
     assert run(data={"uri": "loans.parquet"}, search=search)[1]["reason"] == "NoTrialFinished"
     (attempt,) = registry.search_runs([registry.get_experiment_by_name(write_job.model_name).experiment_id])
-    sections = [name for name in SECTIONS if name not in ("groups", "changes")]
+    sections = [name for name in SECTIONS if name not in ("groups", "changes", "cut-offs")]
     check_it_renders(page, card_of({"runId": attempt.info.run_id})[1], sections)
 
 

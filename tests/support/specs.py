@@ -36,7 +36,16 @@ def grouped(**grouping):
 
 
 CUT, RISING = {"threshold": 0.3}, {"increasing": ["income"]}
+FAIREST, LOGGED = {"objective": "Fairest", "maxLossIncrease": 0.02}, {"decisionColumn": "old", "unseenRows": "All"}
 REFUSED = [
+    ("need it", manifest(fairness={"objective": "Fairest"})),
+    ("Fairest needs the default", manifest(fairness=FAIREST, search={"mitigation": "GridSearch"})),
+    ("needs spec.incumbent", manifest(fairness=FAIREST | {"lossMeasuredFrom": "Incumbent"})),
+    ("maxLoss compares no groups", manifest(constraints=[GROUP_LOSS | {"referenceGroup": "male"}])),
+    ("which rows it never saw", manifest(incumbent={"decisionColumn": "old"})),
+    ("either modelUri", manifest(incumbent=LOGGED | {"modelUri": "models:/old/1"})),
+    ("needs data.timeColumn", manifest(incumbent={"decisionColumn": "old", "unseenSince": "2024-01-01"})),
+    ("use decisionColumn", manifest(task="MulticlassClassification", incumbent=LOGGED | {"scoreColumn": "score"})),
     ("exactly one of favorableRate", manifest(decision=CUT | {"favorableRate": 0.5})),
     ("exactly one of favorableRate", manifest(decision={"range": [0.5, 0.6]})),
     ("spec.decision.favorableRate", manifest(decision={"favorableRate": 80})),

@@ -6,10 +6,11 @@ import pytest
 from fairlearn import metrics
 
 from fairautoml_trainer.audit.answers import decisions_of
-from fairautoml_trainer.audit.card.features import importances, proxies
+from fairautoml_trainer.audit.card.features import importances
 from fairautoml_trainer.audit.card.groups import breakdowns
+from fairautoml_trainer.audit.card.proxies import proxies
 from fairautoml_trainer.audit.card.schema import json_schema
-from fairautoml_trainer.samples import Target
+from fairautoml_trainer.samples import Predictions, Target
 from tables import judged, loans, prepared
 from testbed.manifests import PARITY
 from testbed.programs import ROOT
@@ -17,10 +18,10 @@ from testbed.programs import ROOT
 
 def figures(rule, plain_rule=None, frame=None, **changes):
     unseen = prepared(frame, **changes).audit_set
-    decisions = [each and np.asarray(each(unseen.frame), dtype=int) for each in (rule, plain_rule)]
+    decisions = [each and Predictions(np.asarray(each(unseen.frame), dtype=int)) for each in (rule, plain_rule)]
     return (
         unseen,
-        decisions[0],
+        decisions[0].decisions,
         [{group.name: group for group in each.groups} for each in breakdowns(unseen, *decisions)],
     )
 
@@ -67,7 +68,9 @@ def test_a_value_that_few_people_have_is_never_named():
     changes = {"data": {"idColumn": "person"}, "fairness": {"reportedAttributes": ["faith"]}}
     unseen = prepared(frame, constraints=[constraint], **changes).audit_set
     decisions = (unseen.frame.income > 0).to_numpy(dtype=int)
-    assert "secret" not in repr([judged(unseen, decisions), *breakdowns(unseen, decisions, None), unseen.features])
+    assert "secret" not in repr(
+        [judged(unseen, decisions), *breakdowns(unseen, Predictions(decisions), None), unseen.features]
+    )
 
 
 def test_a_limit_on_one_of_several_labels_says_that_it_leaves_the_favourable_one_free():

@@ -115,7 +115,7 @@ def test_the_rate_of_a_tiny_group_is_hidden():
     frame = loans()
     frame.loc[:19, "sex"] = "other"
     data = prepared(frame, constraints=[PARITY | {"unconstrainedGroups": ["other"]}])
-    results = list(group_results(data.problem.constraints[0], data.audit_set.sample, data.audit_set.sample.y))
+    results = list(group_results(data.problem.constraints[0], data.audit_set.sample, data.audit_set.sample.y, 2))
     assert [(r.group, r.value is None) for r in results] == [("female", False), ("male", False), ("other", True)]
     assert "does not cover 'other'" in next(
         caveats(data.problem.constraints[0], data.audit_set.sample, data.audit_set.sample.y)

@@ -13,7 +13,7 @@ from fairautoml_trainer.fairness.estimates import estimate
 from fairautoml_trainer.learners import LEARNERS
 from fairautoml_trainer.learners.base import Recipe
 from fairautoml_trainer.mitigation import MITIGATIONS
-from fairautoml_trainer.samples import Sample
+from fairautoml_trainer.samples import Predictions, Sample
 from tables import REACH_A_LIMIT, judged, loans, prepared, sizes_of, small_config, validate_on
 
 LOANS = loans(12_000)
@@ -38,7 +38,8 @@ def test_the_audit_and_the_card_agree_with_scikit_learn_and_fairlearn(loss, refe
     gap = demographic_parity_difference(y, decisions, sensitive_features=rows.sex, **by)
     assert (audit.loss, audit.constraints[0].value) == pytest.approx((1 - reference(y, decisions, **by), gap))
     women, men = (
-        group.model.selection_rate.value for group in next(breakdowns(result.audit_set, decisions, None)).groups
+        group.model.selection_rate.value
+        for group in next(breakdowns(result.audit_set, Predictions(decisions), None)).groups
     )
     assert men - women == pytest.approx(gap)
     assert "weight" not in [feature.name for feature in result.audit_set.features]

@@ -80,7 +80,8 @@ def train(
 
         progress.enter("Auditing", f"Auditing the chosen model on {sets.facts.audit_rows:,} unseen rows")
         result = audit_search(job, parts, sets, findings, choice)
-        result = registry.keep_result(replace(result, incumbents=incumbents.beside(result.model)))
+        result.card.holders = incumbents.beside(result.model)
+        result = registry.keep_result(replace(result, incumbents=result.card.holders))
 
     progress.enter("Registering", "Registering the result")
     return registry.register(result)

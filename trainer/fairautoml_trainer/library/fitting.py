@@ -77,7 +77,7 @@ class Fitted:
                 if (result := registry.earlier_result(self.evidence.data, with_model=False)) is None:
                     with registry.new_run(self.evidence.data, []):
                         registry.keep_trials(Findings(self.history, self.evidence.search_seconds))
-                        result = registry.keep_result(Result(self.evidence, card, self.model))
+                        result = registry.keep_result(Result(self.evidence, card, self.model, incumbents=card.holders))
                 return registry.register(result).outcome
 
 

@@ -13,6 +13,8 @@ from ..samples import Predictions, Sample, mean_and_error
 from .frontier import Alternative, Frontier, evenly_spread
 from .loop import Findings
 
+_STEPS_TO_SHOW, _STEPS_TO_PICK_FROM = 12, 48
+
 
 @dataclass(frozen=True)
 class InUse:
@@ -52,10 +54,12 @@ def choose(problem: Problem, findings: Findings, spec: JobSpec, in_use: InUse | 
         others = (frontier.of(trial) for trial in findings.runners_up if trial is not pick.trial)
         pick = _steadiest(problem, rows, [pick, *filter(None, others)], in_use)
     plain, fairest = frontier.ends(plain, thorough=wants_fairest)
-    anchors = list({each.trial: each for each in (plain, pick, fairest) if each}.values())
+    nearest = pick or frontier.of(history.nearest())
+    anchors = list({each.trial: each for each in (plain, nearest, fairest) if each}.values())
     if not anchors:
         return Choice(None, None, [], rows)
-    plain, found, affordable = plain and anchors[0], frontier.between(anchors), None
+    found = frontier.between(anchors, _STEPS_TO_PICK_FROM if wants_fairest else _STEPS_TO_SHOW)
+    plain, affordable = plain and anchors[0], None
     if (tolerance := fairness.max_loss_increase) is not None and plain:
         chosen, base = np.arange(len(rows)), plain.predictions
         if fairness.loss_measured_from == "Incumbent" and in_use:

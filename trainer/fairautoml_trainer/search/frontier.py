@@ -25,7 +25,7 @@ from .history import Proposal, Trial
 from .loop import Findings
 from .planning.held_out import LARGE_TABLE_ROWS
 
-_BLENDS, _SHOWN = 16, 13
+_SHOWN = 13
 _SHARE_OF_A_LARGE_TABLE = 0.1
 
 
@@ -63,7 +63,7 @@ class Frontier:
         """Fits the unconstrained model if the search has none, and the fairest. It takes the quickest configuration,
         unless it is to be `thorough`."""
         problem, spec, history = self._problem, self._spec, self._findings.history
-        best = history.pick() or min((t for t in history.trials if t.useful), key=lambda t: t.violation, default=None)
+        best = history.nearest()
         solves = abilities_of(spec.first_mitigation).solve and spec.strategy != "Never" and spec.start == "Auto"
         if not (best and solves and all(each.margins for each in problem.constraints)):
             return plain, None
@@ -78,14 +78,14 @@ class Frontier:
         at_no_gap = replace(problem, constraints=list(map(_at_no_gap, problem.constraints)))
         return plain or self._fit(problem, start), self._fit(at_no_gap, fairest)
 
-    def between(self, anchors: list[Alternative]) -> list[Alternative]:
+    def between(self, anchors: list[Alternative], steps: int) -> list[Alternative]:
         """The anchors, of which the first is the unconstrained one, and blends of each with the next."""
         first, *others = anchors
         path = [first, *sorted(others, key=lambda each: -each.gap)]
         blends = (
             self._blend(one, other, share)
             for one, other in pairwise(each for each in path if each.trial in self._scores)
-            for share in np.arange(1, _BLENDS) / _BLENDS
+            for share in np.arange(1, steps) / steps
         )
         return [*path, *(each for each in blends if each.evaluation.useful)]
 

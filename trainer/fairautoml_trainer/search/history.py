@@ -99,6 +99,10 @@ class History:
     def pick(self) -> Trial | None:
         return scores.pick(self.shortlist())
 
+    def nearest(self) -> Trial | None:
+        """The pick, or without one the useful trial that is least beyond its target bounds."""
+        return self.pick() or min((t for t in self.trials if t.useful), key=lambda trial: trial.violation, default=None)
+
     def best_plain(self) -> Trial | None:
         return min((trial for trial in self.of(False) if trial.evaluation), key=lambda trial: trial.loss, default=None)
 

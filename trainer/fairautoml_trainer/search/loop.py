@@ -28,12 +28,12 @@ class Findings:
         return fair[: _RUNNERS_UP * self.keeps_runners_up]
 
     def record(self, trial: Trial, predictor: Predictor | None) -> None:
-        """Adds the trial, and lets go of every model that can no longer be the pick or the best plain one."""
+        """Adds the trial, and lets go of every model that can no longer be the pick or on the frontier."""
         self.history.running.remove(trial.proposal)
         self.history.trials.append(trial)
         if predictor is not None:
             self.predictors[trial] = predictor
-            kept = {*self.history.shortlist(), self.history.best_plain(), *self.runners_up}
+            kept = {*self.history.shortlist(), self.history.best_plain(), self.history.nearest(), *self.runners_up}
             self.predictors = {best: own for best, own in self.predictors.items() if best in kept}
 
     def copy(self) -> "Findings":

@@ -747,9 +747,10 @@ spec:
                     type: string
                     description: In place of the columns, an MLflow model such as models:/credit@champion. The trainer runs its code, with this job's credentials, and needs its requirements installed.
                   unseenRows:
-                    const: All
                     type: string
                     description: Declares that it was trained on none of the table's rows.
+                    enum:
+                    - All
                   unseenSince:
                     allOf:
                     - anyOf:

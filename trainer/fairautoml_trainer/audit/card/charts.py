@@ -67,9 +67,9 @@ def _ratios(card: Card) -> Iterator[Figure]:
         figure, axes = _axes("share selected", f"ratio, groups of {_short(curve.constraint, 30)}")
         for own, name, color in ((curve.unconstrained, "unconstrained", PLAIN), (curve.model, "this model", MODEL)):
             if own:
-                axes.plot(curve.rates, [each.value for each in own], color=color, label=name)
+                axes.plot(rates := [each.rate for each in own], [each.value for each in own], color=color, label=name)
                 bounds = [each.lower for each in own], [each.upper for each in own]
-                axes.fill_between(curve.rates, *bounds, color=color, alpha=0.15, linewidth=0)
+                axes.fill_between(rates, *bounds, color=color, alpha=0.15, linewidth=0)
         if audit and audit.cut_off:
             axes.axvline(audit.cut_off.rate, color=PICK, label="its cut-off")
         if audit and audit.range:
@@ -89,7 +89,7 @@ def _effects(card: Card) -> Iterator[Figure]:
         for own, color in ((each.unconstrained, PLAIN), (each.model, MODEL)):
             axes.plot(own, "o-" if each.is_ordered else "o", ms=4, color=color)
         axes.set_xticks(range(len(each.values)), [_short(own, 12) for own in each.values], rotation=35, ha="right")
-        axes.update_datalim([(0, min(heights)), (0, max(heights))])
+        axes.set_ylim(min(heights) - (room := np.ptp(heights) / 20 or 0.01), max(heights) + room)
         axes.set_title(_short(each.feature, 40))
         yield figure
 

@@ -3,7 +3,7 @@
 import html
 import json
 import logging
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import jinja2
 from markupsafe import Markup
@@ -35,7 +35,8 @@ def _rate(number: float) -> str:
     return f"{number:z.3f}"
 
 
-def _page(card: Card) -> str:
+@cache
+def _template(of_rates: bool) -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -43,14 +44,19 @@ def _page(card: Card) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "figure": figure if card.breakdowns[0].positive_label is None else _rate,
+        "figure": _rate if of_rates else figure,
         "failing": words.failing,
         "count": "{:,}".format,
     }
     templates.globals |= {"words": words, "summary": summary}
+    return templates.get_template("page.html")
+
+
+def _page(card: Card) -> str:
+    template = _template(card.breakdowns[0].positive_label is not None)
     charts = _charts(card.model_dump_json(exclude={"version", "decision", "holders", "governance"}))
     spec = json.dumps(card.lineage.spec, indent=2, ensure_ascii=False)
-    return templates.get_template("page.html").render(card=card, audit=card.audit, spec=spec, charts=charts)
+    return template.render(card=card, audit=card.audit, spec=spec, charts=charts)
 
 
 @lru_cache(1)

@@ -1,6 +1,7 @@
 """What a card holds. docs/model-card.schema.json is made from this."""
 
 import json
+from functools import cache
 from typing import Any, Literal
 
 from fairautoml_api.status import ConstraintResult, Incumbent, StatusModel, Verdict
@@ -106,13 +107,17 @@ class FeatureEffect(StatusModel):
     unconstrained: list[float]
 
 
+class RatioAtRate(Figure):
+    rate: float
+    """The share of the audit rows that is selected."""
+
+
 class RatioCurve(StatusModel):
-    """The ratio of selection rates between a constraint's groups, if the score were cut to select each of these."""
+    """The ratio of selection rates between a constraint's groups, if the score were cut elsewhere."""
 
     constraint: str
-    rates: list[float]
-    model: list[Figure]
-    unconstrained: list[Figure]
+    model: list[RatioAtRate]
+    unconstrained: list[RatioAtRate]
 
 
 class FrontierPoint(StatusModel):
@@ -244,6 +249,7 @@ class Card(StatusModel):
     lineage: Lineage
 
 
+@cache
 def json_schema() -> str:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(dialect | Card.model_json_schema(by_alias=True), indent=1, ensure_ascii=False) + "\n"

@@ -15,7 +15,7 @@ from ...fairness.limits import MinRatio
 from ...losses import OneMinusAUC
 from ...samples import Predictions, Sample, Target
 from ..evidence import Figure
-from .schema import Overall, RatioCurve
+from .schema import Overall, RatioAtRate, RatioCurve
 from .table import Table, rows_of
 
 _RATES = [step / 20 for step in range(2, 20)]
@@ -69,16 +69,16 @@ def ratio_curves(audit_set: AuditSet, model: Predictions | None, plain: Predicti
     rule = DecisionRule(DecisionSpec(threshold=0.5), 1 if target.favorable is None else target.favorable, 0.5)
     distinct = {(tuple(c.groups), c.constrained, c.limit.reference): c for c in reversed(audit_set.policy.constraints)}
 
-    def curve(constraint: Constraint, own: Predictions | None) -> Iterator[Figure]:
+    def curve(constraint: Constraint, own: Predictions | None) -> Iterator[RatioAtRate]:
         if own and own.log_odds is not None:
             limit, scores = MinRatio(1, constraint.limit.reference), own.log_odds[rows]
             for cut_off in rule.cut_offs(sample, scores, _RATES):
                 selected = 1.0 * ((scores > cut_off) == rule.favorable)
                 rates = estimate(selected, sample.groups[constraint.index], constraint.constrained, sample, True)
                 upper, lower = limit.interval(rates, 1)
-                yield Figure(value=limit.value(rates.means), lower=lower, upper=upper)
+                yield RatioAtRate(rate=sample.mean(selected), value=limit.value(rates.means), lower=lower, upper=upper)
 
     for constraint in reversed(distinct.values()):
         ours, theirs = (list(curve(constraint, each)) for each in (model, plain))
         if ours or theirs:
-            yield RatioCurve(constraint=constraint.name, rates=_RATES, model=ours, unconstrained=theirs)
+            yield RatioCurve(constraint=constraint.name, model=ours, unconstrained=theirs)

@@ -3,6 +3,8 @@ a reviewer should be wary of."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fairautoml_api.status import ConstraintResult
 
 from ...data.groups import BLANK
@@ -13,6 +15,8 @@ from .schema import DECLARED, Card, FrontierPoint, IncumbentReport
 # Of a feature that is shuffled: the share of decisions that change, and how many of those were right on balance.
 _MANY_DECISIONS, _NO_ACCURACY = 0.05, 0.1
 _A_PROXY, _GIVEN_AWAY = 0.3, 0.9
+# As a share of the strongest feature's effect; and the correlation of an effect with the plain model's.
+_A_REAL_EFFECT, _OPPOSITE = 0.05, -0.5
 
 
 def not_covered(card: Card) -> Iterator[str]:
@@ -93,7 +97,8 @@ def beside(card: Card) -> Iterator[str]:
 
 
 def red_flags(card: Card) -> Iterator[str]:
-    if turned := [each.feature for each in card.audit.directions if each.turned] if card.audit else []:
+    directions = card.audit.directions if card.audit else []
+    if turned := dict.fromkeys([*(each.feature for each in directions if each.turned), *_reversed_effects(card)]):
         yield f"Mitigation turned round the direction of {listing(turned)}."
     is_rate = bool(card.breakdowns and card.breakdowns[0].positive_label is not None)
     for each in card.drivers if is_rate else ():
@@ -107,6 +112,16 @@ def red_flags(card: Card) -> Iterator[str]:
             told = f"they tell {listing([joint.group])} from the others with an AUC of {joint.auc:.2f}"
             by = f"mostly by {listing(joint.features, 4)}"
             yield f"The features give {listing([joint.attribute])} away: {told}, {by}."
+
+
+def _reversed_effects(card: Card) -> Iterator[str]:
+    """Categories have no direction to keep, but their order can be reversed all the same."""
+    both = [each for each in card.effects if each.unconstrained]
+    least = _A_REAL_EFFECT * max((np.ptp(each.unconstrained) for each in both), default=0)
+    for each in both:
+        is_real = min(np.ptp(each.model), np.ptp(each.unconstrained)) > least
+        if is_real and np.corrcoef(each.model, each.unconstrained)[0, 1] < _OPPOSITE:
+            yield each.feature
 
 
 def _worst(card: Card, point: FrontierPoint) -> ConstraintResult:

@@ -28,7 +28,7 @@ def rows_needed(problem: Problem, errors: list[list[np.ndarray]], audit_rows: fl
 
 def held_out_as_needed(problem: Problem, needed: int, is_short: bool, spec: JobSpec) -> Problem:
     """Cuts the validation rows, or cross-validates: if they or the audit's are short of what is needed, or if a
-    calibrator and a cut-off rest on them too."""
+    cut-off or a tolerance of the loss rests on them too."""
     rows = len(problem.validation)
     if rows > (enough := max(needed, LARGE_TABLE_ROWS)):
         return replace(problem, validation=problem.validation.take(np.arange(enough)))
@@ -39,5 +39,5 @@ def held_out_as_needed(problem: Problem, needed: int, is_short: bool, spec: JobS
     # A method that takes tens of fits would spend the budget on one trial.
     is_cheap = abilities_of(spec.search.first_mitigation).solve is not None
     may_mix = not spec.data.validation_uri
-    is_needed = is_short or problem.rule is not None
+    is_needed = is_short or problem.rule is not None or spec.fairness.objective == "Fairest"
     return replace(problem, cross_validated=is_needed and is_small and is_quick and is_cheap and may_mix)
