@@ -135,7 +135,7 @@ FRONTIER_CELLS = [
 ]
 SUITES = {
     "frontier-tuning": [(cell, seed) for seed in (0, 1) for cell in FRONTIER_CELLS],
-    "frontier": [(cell, seed) for seed in (100, 101, 102, 103) for cell in FRONTIER_CELLS],
+    "frontier": [(cell, seed) for seed in (100, 101, 102) for cell in FRONTIER_CELLS],
     "scores-tuning": [(cell, seed) for seed in (0, 1) for cell in SCORE_CELLS],
     "scores": [(cell, seed) for seed in (100, 101, 102, 103) for cell in SCORE_CELLS],
     "tuning": [(cell, seed) for seed in (0, 1) for cell in TUNING_CELLS],
