@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn import metrics
+from sklearn.metrics import roc_auc_score
 
 from fairautoml_trainer.audit.answers import decisions_of
+from fairautoml_trainer.audit.card import summary
 from fairautoml_trainer.audit.card.features import importances
 from fairautoml_trainer.audit.card.groups import breakdowns
-from fairautoml_trainer.audit.card.proxies import proxies
+from fairautoml_trainer.audit.card.proxies import joint_proxies, proxies
 from fairautoml_trainer.audit.card.schema import json_schema
 from fairautoml_trainer.samples import Predictions, Target
 from tables import judged, loans, prepared
 from testbed.manifests import PARITY
 from testbed.programs import ROOT
+from trials import audited
 
 
 def figures(rule, plain_rule=None, frame=None, **changes):
@@ -122,3 +125,81 @@ def test_the_drivers_are_the_features_that_the_rule_reads():
 
 def test_the_published_schema_is_current():
     assert (ROOT / "docs/model-card.schema.json").read_text(encoding="utf-8") == json_schema()
+
+
+def test_a_hidden_rate_is_not_a_total_less_the_shown_ones():
+    frame = loans()
+    frame.loc[:24, "sex"] = None
+    unseen, worked_out = prepared(frame).audit_set, []
+    for threshold in np.linspace(-0.6, 0.6, 20):
+        decisions = (unseen.frame.income > threshold).to_numpy(dtype=int)
+        (table,), audit = breakdowns(unseen, Predictions(decisions), None), judged(unseen, decisions)
+        truth, total = decisions[unseen.frame.sex.isna()].sum(), audit.cut_off.rate * len(decisions)
+        assert (table.groups[2].rows > 0, table.groups[2].model.selection_rate) == (True, None)
+        on_the_card = sum(each.model.selection_rate.value * each.rows for each in table.groups[:2])
+        in_the_evidence = sum(each.value * each.rows for each in audit.groups[:2])
+        worked_out += [round(total - shown) == truth for shown in (on_the_card, in_the_evidence)]
+        assert table.groups[0].model.selection_rate.value == pytest.approx(
+            decisions[unseen.frame.sex == "female"].mean(), abs=0.012
+        )
+    assert np.mean(worked_out) < 0.4
+
+
+def test_proxies_are_of_the_people_that_the_rows_stand_for():
+    frame = loans(20_000)
+    is_typical = (frame.club == "rowing") == (frame.sex == "male")
+    unseen = prepared(
+        frame.assign(weight=np.where(is_typical, 1, 6)),
+        data={"weightColumn": "weight"},
+        constraints=[PARITY | {"maxDifference": 0.3}],
+    ).audit_set
+    assert proxies(unseen, ["club"])[0].association == pytest.approx(0.52, abs=0.06)
+
+
+def test_features_that_only_together_give_an_attribute_away_are_flagged():
+    frame, random = loans(12_000).drop(columns="club"), np.random.default_rng(0)
+    frame["first"] = random.normal(size=len(frame)).round(2)
+    frame["second"] = (frame["first"] + (frame.sex == "male") + 0.1 * random.normal(size=len(frame))).round(2)
+    result, sets = audited(frame, constraints=[PARITY | {"maxDifference": 0.3}])
+    assert max(each.association for each in result.card.proxies) < 0.5
+    (flag,) = (each for each in summary.red_flags(result.card) if "give 'sex' away" in each)
+    assert ("'first'" in flag, "'second'" in flag, "'age'" in flag) == (True, True, False)
+    assert next(joint_proxies(sets.audit_set, ["age", "income"])).auc < 0.6
+
+
+def test_a_proxy_that_mitigation_leans_on_against_the_data_is_flagged():
+    frame, random = loans(12_000, advantage=0), np.random.default_rng(0)
+    frame["income"] += 0.8 * (frame.sex == "male")
+    frame["decision"] = np.where(2 * frame.income + random.logistic(size=len(frame)) > 1, "grant", "refuse")
+    strict, loose = (
+        " ".join(summary.red_flags(audited(frame, constraints=[PARITY | {"maxDifference": limit}])[0].card))
+        for limit in (0.05, 0.6)
+    )
+    assert ("'club' moves" in strict, "'club' moves" in loose) == (True, False)
+
+
+def test_a_lenders_figures_are_those_of_the_audit_rows():
+    result, sets = audited(loans(8000), data={"positiveLabel": "refuse", "favorableLabel": "grant"})
+    rows, card = sets.audit_set.frame, result.card
+    chances, is_approved = result.model.predict(rows, {"probability": True}), result.model.predict(rows) == "grant"
+    is_bad, is_female = (rows.decision == "refuse").to_numpy(), (rows.sex == "female").to_numpy()
+    women, men = card.breakdowns[0].groups
+    assert card.overall.bad_rate.value == pytest.approx(is_bad[is_approved].mean())
+    assert women.base_rate.value == pytest.approx(is_bad[is_female].mean())
+    assert women.model.auc.value == pytest.approx(roc_auc_score(is_bad[is_female], chances[is_female]))
+    assert women.model.calibration.value == pytest.approx((chances - is_bad)[is_female].mean())
+    difference = women.model.standardized_difference.value - men.model.standardized_difference.value
+    assert difference == pytest.approx((chances[~is_female].mean() - chances[is_female].mean()) / chances.std())
+    at_half = next(each for each in card.ratio_curves[0].model if abs(each.rate - 0.5) < 0.01)
+    rates = [(chances < np.median(chances))[own].mean() for own in (is_female, ~is_female)]
+    assert at_half.value == pytest.approx(min(rates) / max(rates), abs=0.01)
+    income = next(each for each in card.effects if each.feature == "income")
+    assert income.model[0] > 0.9 > 0.1 > income.unconstrained[-1]
+
+
+def test_the_first_screen_says_whom_the_verdict_leaves_out():
+    frame = loans(6000)
+    frame.loc[::20, "sex"], frame.loc[::9, "decision"] = None, None
+    text = " ".join(summary.not_covered(audited(frame, fairness={"reportedAttributes": ["region"]})[0].card))
+    for part in ("whose attribute is blank: 5.0%", "667 applicants have no outcome", "'region' are reported"):
+        assert part in text

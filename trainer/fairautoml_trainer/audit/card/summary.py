@@ -58,7 +58,11 @@ def alternatives(card: Card) -> Iterator[str]:
             own = f"{_value(card, best)}, against this one's {figure(pick.value)}"
             yield f"The fairest alternative that is not measurably less accurate has {own}."
         else:
-            yield "Every fairer alternative is measurably less accurate." if fairest is not pick else "None is fairer."
+            yield (
+                "Every fairer alternative is measurably less accurate."
+                if fairest is not pick
+                else "No alternative is fairer."
+            )
     if fairest is not pick:
         result, base = _worst(card, fairest), "this model" if pick else "the unconstrained model"
         extra = fairest.extra_loss.value / ((fairest.loss - fairest.extra_loss.value) or 1)
