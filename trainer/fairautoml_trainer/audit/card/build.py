@@ -41,6 +41,7 @@ from .schema import Card, Decision, Governance, Lineage, Precision, Search, Sear
 from .scores import overall, ratio_curves
 
 logger = logging.getLogger(__name__)
+_LEADING_FEATURES = 15
 _LIBRARIES = (
     *("fair-automl-operator", "fairlearn", "flaml", "lightgbm", "mlflow-skinny", "numpy", "pandas", "scikit-learn"),
     *("xgboost", "xgboost-cpu"),
@@ -115,6 +116,11 @@ def add_search(card: Card, job: FairAutoMLJob, sets: Sets, findings: Findings, c
 
 def add_features(card: Card, audit_set: AuditSet, model: FairModel, plain: FairModel | None) -> None:
     card.drivers = importances(audit_set, [each.name for each in audit_set.features], _shuffler(audit_set, model))
+    if plain:
+        proxied = {each.feature for each in card.proxies}
+        leading = {each.feature: each for each in card.drivers[:_LEADING_FEATURES] if each.feature in proxied}
+        for each in importances(audit_set, list(leading), _shuffler(audit_set, plain)):
+            leading[each.feature].unconstrained_loss_increase = each.loss_increase
     card.effects = list(
         feature_effects(audit_set, [each.feature for each in card.drivers if each.change], model, plain)
     )

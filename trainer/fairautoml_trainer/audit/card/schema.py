@@ -78,6 +78,9 @@ class Importance(StatusModel):
     """When its values are shuffled: the share of decisions that change, or for regression the mean change."""
     loss_increase: float | None = None
     """Under a loss of probabilities, the increase in the balanced error rate."""
+    unconstrained_loss_increase: float | None = None
+    """The same of the unconstrained model, for the leading proxies. Shuffling a feature that only corrects a gap raises
+    the loss too, so this is what shows whether it adds accuracy."""
 
 
 class Proxy(StatusModel):

@@ -107,7 +107,8 @@ def red_flags(card: Card) -> Iterator[str]:
     is_rate = bool(card.breakdowns and card.breakdowns[0].positive_label is not None)
     for each in card.drivers if is_rate else ():
         proxy = next((own for own in card.proxies if own.feature == each.feature and own.association >= _A_PROXY), None)
-        is_idle = each.loss_increase is not None and each.loss_increase < _NO_ACCURACY * each.change
+        worth = each.loss_increase if each.unconstrained_loss_increase is None else each.unconstrained_loss_increase
+        is_idle = worth is not None and worth < _NO_ACCURACY * each.change
         if proxy and is_idle and each.change >= _MANY_DECISIONS:
             moves = f"{listing([each.feature])} moves {each.change:.0%} of the decisions"
             yield f"{moves}, adds almost no accuracy, and is a proxy for {listing([proxy.attribute])}."
