@@ -198,4 +198,7 @@ def test_our_model_is_judged_at_its_own_cut_off_unless_the_manifest_names_anothe
     cut_off = json.loads((tmp_path / "card/model-card.json").read_bytes())["audit"]["cutOff"]
     assert (cut_off["rate"], cut_off["isTheModelsOwn"]) == (pytest.approx(0.3, abs=0.002), False)
     assert status["constraints"] != trained["constraints"]
+    audit(uri, constraints=[PARITY])
+    judged = json.loads((tmp_path / "card/model-card.json").read_bytes())["audit"]
+    assert (judged["evidence"], judged["cutOff"]["rate"]) == ("Holdout", pytest.approx(0.8, abs=0.04))
     assert run(**fields, rerunToken=1)[1]["holders"][0]["loss"] == pytest.approx(trained["loss"], abs=1e-5)

@@ -168,7 +168,7 @@ def test_features_that_only_together_give_an_attribute_away_are_flagged():
 
 
 def test_a_proxy_that_mitigation_leans_on_against_the_data_is_flagged():
-    frame, random = loans(12_000, advantage=0), np.random.default_rng(0)
+    frame, random = loans(12_000, advantage=0), np.random.default_rng(1)
     frame["income"] += 0.8 * (frame.sex == "male")
     frame["decision"] = np.where(2 * frame.income + random.logistic(size=len(frame)) > 1, "grant", "refuse")
     strict, loose = (

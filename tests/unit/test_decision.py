@@ -188,3 +188,10 @@ def test_the_losses_of_probabilities_are_scikit_learns_and_know_their_error():
 )
 def test_a_card_without_a_decision_says_what_its_verdict_is_for(task, expected):
     assert expected in page_of(audited(loans(), task=task, constraints=LOOSE)[0].card)
+
+
+def test_a_rate_is_of_all_applicants_even_where_only_the_approved_have_an_outcome():
+    table = loans(8000).assign(decision=lambda each: each.decision.where(each.income > -0.4))
+    opportunity = [PARITY | {"metric": "EqualOpportunity", "maxDifference": 0.2}]
+    model = audited(table, decision={"favorableRate": 0.4}, constraints=opportunity)[0].model
+    assert (model.predict(NEW) == "grant").mean() == pytest.approx(0.4, abs=0.02)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from fairautoml_trainer.audit.card import summary
+from fairautoml_trainer.audit.card import summary, words
 from fairautoml_trainer.samples import Predictions
 from fairautoml_trainer.search.choice import InUse, choose
 from fairautoml_trainer.serving.model import FairModel
@@ -86,6 +86,8 @@ def test_fairest_spends_its_tolerance_and_no_more():
 def test_under_fairest_the_limits_are_still_the_gate():
     card = chosen(0.05, objective="Fairest", maxLossIncrease=0.01)[2].card
     assert (card.decision.reason, "maxLossIncrease" in card.decision.message) == ("NoFairModel", True)
+    assert "more than the spec tolerates" in words.verdict(card)
+    assert "could be met" not in " ".join(summary.alternatives(card))
 
 
 def test_of_models_that_tie_the_one_that_changes_fewest_decisions_is_taken():

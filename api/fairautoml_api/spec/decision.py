@@ -40,3 +40,7 @@ class DecisionSpec(SpecModel):
             lambda d: not d.range or d.range[0] < d.range[1],
         ),
     )
+
+    @property
+    def has_rate(self) -> bool:
+        return bool(self.favorable_rate or self.range)

@@ -60,9 +60,10 @@ def _answers(
             advice = "give incumbent.scoreColumn or a model that has probabilities, or set another search.loss"
             raise invalid_spec(f"The incumbent has no {policy.loss.name} to measure from; {advice}.")
         return InUse(places, Predictions(decisions))
-    chances = _as_probabilities(sample, scores, ~np.isin(places, table.dataset.split.audit))
-    if decisions is None:
-        decisions = (chances > _threshold(sample, chances, policy)).astype(np.int64)
+    chances = _as_probabilities(sample, scores, is_searched := ~np.isin(places, table.dataset.split.audit))
+    if decisions is None:  # the search hears of these, so the audit rows set no cut-off where it has rows of its own
+        rows = is_searched if is_searched.any() else ~is_searched
+        decisions = (chances > _threshold(sample.take(rows), chances[rows], policy)).astype(np.int64)
     return InUse(places, Predictions(decisions, log_odds_of(chances), chances))
 
 

@@ -26,7 +26,7 @@ def refusal(evidence: Evidence, fairness: FairnessSpec) -> tuple[Reason, str] | 
     if audit is None and evidence.kept_directions:
         reach = f"the best within reach was {evidence.nearest_miss}" if evidence.nearest_miss else "none was useful"
         return Reason.NO_FAIR_MODEL, (
-            f"Mitigation went for the limits by turning round the direction of {listing(evidence.kept_directions)}."
+            f"To approach the limits, mitigation turned round the direction of {listing(evidence.kept_directions)}."
             f" With that forbidden, none of {trials} trials met them with room for chance: {reach}. If you can"
             " defend a model that treats such a feature backwards, set model.otherDirections: Free; otherwise bring"
             " other features."

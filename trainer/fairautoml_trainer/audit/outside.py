@@ -55,12 +55,11 @@ def _audit(job: FairAutoMLJob, table: Table, model: OutsideModel, all_rows: bool
     share = spec.data.drawn_audit_share if np.array_equal(rows, dataset.split.audit) else None
     audit_set = (encoded := encode_table(dataset, spec, model.loss_name, target)).audit_set([rows], share, spec)
     policy, sample, attributes = audit_set.policy, audit_set.sample, spec.fairness.attributes
-    is_own_decision = not policy.rule or bool(
-        model.own and (not spec.decision or getattr(model.own, "decision", None) == policy.rule.cut_by)
-    )
+    is_cut_alike = getattr(model.own, "decision", None) == (policy.rule and policy.rule.cut_by)
+    is_own_decision = not policy.rule or bool(model.own and (not spec.decision or is_cut_alike))
     ask, threshold = _as_it_decides(model, policy) if is_own_decision else _cut_here(model, policy, sample, inputs)
     observed = Observations(sample, ask(inputs), any(name in inputs for name in attributes), threshold=threshold)
-    may_pool = share and is_own_decision
+    may_pool = share and is_cut_alike  # the other rows are decided as this spec says
     audit, judged = _judge(observed, encoded, model, spec) if may_pool else (judge(observed, policy), observed)
     if audit.cut_off:
         audit.cut_off.is_the_models_own = is_own_decision

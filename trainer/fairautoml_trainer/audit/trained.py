@@ -89,7 +89,8 @@ def _predictions(model: FairModel, sample: Sample) -> Predictions:
     if not isinstance(model.calibrator, RisingMap):
         return Predictions(model.decide(sample.rows))
     log_odds = model.predictor.log_odds(sample.rows)
-    return Predictions(model.decide(sample.rows), log_odds - (model.cut_off or 0), model.calibrator.at(log_odds))
+    past = None if model.threshold is None else log_odds - (model.cut_off or 0)  # not if each group has its own
+    return Predictions(model.decide(sample.rows), past, model.calibrator.at(log_odds))
 
 
 def _audit(sets: Sets, pick: Trial, model: FairModel, validated: np.ndarray) -> tuple[Audit, Observations]:

@@ -68,7 +68,8 @@ class EncodedTable:
             message = f"The target {spec.data.target!r} is blank in all of one of the three sets"
             raise invalid_data(f"{message}; add rows that have it.")
         categories = [len(f.categories) + 1 if isinstance(f, Category) else 0 for f in self.features]
-        counts = has_outcome | any(not constraint.needs_outcomes for constraint in policy.constraints)
+        has_rate = spec.decision is not None and spec.decision.has_rate  # which is of everyone who applies
+        counts = has_outcome | has_rate | any(not constraint.needs_outcomes for constraint in policy.constraints)
         train, validation = (self.everyone.take(rows[counts[rows]]) for rows in (split.train, split.validation))
         problem = Problem(
             train,

@@ -89,7 +89,7 @@ def _code_outcomes(column: pd.Series, spec: JobSpec) -> tuple[Target, np.ndarray
             message = f"Set data.positiveLabel to one of the labels of {column.name!r}: {listing(spelled)}."
             raise Refusal(Reason.LABEL_NOT_FOUND, message, *choosing("data.positiveLabel", choices))
         has_ratio = any(c.metric == "DemographicParity" and c.min_ratio for c in spec.fairness.constraints)
-        has_rate = spec.decision and (spec.decision.favorable_rate or spec.decision.range)
+        has_rate = spec.decision and spec.decision.has_rate
         if favorable is None and (has_ratio or has_rate):
             what = "A ratio of selection rates" if has_ratio else "A favourable rate"
             raise Refusal(

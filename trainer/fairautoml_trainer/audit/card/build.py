@@ -110,7 +110,10 @@ def add_search(card: Card, job: FairAutoMLJob, sets: Sets, findings: Findings, c
         went_stale=history.went_stale,
         cross_validated=sets.problem.cross_validated,
         limits=limits,
-        trials=[*records_of(history)],
+        trials=[
+            record.model_copy(update={"picked": choice.pick is not None and trial is choice.pick.trial})
+            for trial, record in zip(history.trials, records_of(history), strict=True)
+        ],
     )
 
 

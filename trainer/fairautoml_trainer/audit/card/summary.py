@@ -11,6 +11,7 @@ from ...data.groups import BLANK
 from ...losses import LOSSES
 from ...wording import figure, listing
 from .schema import DECLARED, Card, FrontierPoint, IncumbentReport
+from .words import is_beyond_tolerance
 
 # Of a feature that is shuffled: the share of decisions that change, and how many of those were right on balance.
 _MANY_DECISIONS, _NO_ACCURACY = 0.05, 0.1
@@ -61,15 +62,22 @@ def alternatives(card: Card) -> Iterator[str]:
             yield (
                 "Every fairer alternative is measurably less accurate."
                 if fairest is not pick
-                else "No alternative is fairer."
+                else "The search found no fairer model."
             )
     if fairest is not pick:
-        result, base = _worst(card, fairest), "this model" if pick else "the unconstrained model"
-        extra = fairest.extra_loss.value / ((fairest.loss - fairest.extra_loss.value) or 1)
-        price = f"{abs(extra):.1%} {'more' if extra > 0 else 'less'} {LOSSES[card.loss_name].description} than {base}"
-        yield f"The fairest within reach has {_value(card, fairest)}, for {price}."
-        if not pick:
+        if pick and len(fairer := points[points.index(pick) + 1 :]) > 1:
+            middle = fairer[len(fairer) // 2 - 1]
+            yield f"Halfway to the fairest, {figure(middle.value)} costs {_price(card, middle)}."
+        base, result = "this model" if pick else "the unconstrained model", _worst(card, fairest)
+        yield f"The fairest that was found has {_value(card, fairest)}, for {_price(card, fairest)} than {base}."
+        if not pick and is_beyond_tolerance(card):
+            within = [each for each in points if all(own.verdict == "Confirmed" for own in each.constraints)]
+            yield from (f"Meeting the limits surely costs {_price(card, each)}." for each in within[:1])
+        elif not pick:
             yield f"So a limit of about {figure(result.lower if result.min_ratio else result.upper)} could be met."
+    if card.search:
+        learners = " and ".join(dict.fromkeys(each.learner for each in card.search.trials))
+        yield f"These come from {len(card.search.trials):,} trials of {learners}."
 
 
 def name_of(incumbent: IncumbentReport) -> str:
@@ -137,6 +145,11 @@ def _worst(card: Card, point: FrontierPoint) -> ConstraintResult:
 
 def _value(card: Card, point: FrontierPoint) -> str:
     return f"{_worst(card, point).name} {figure(point.value)} ({figure(point.lower)} to {figure(point.upper)})"
+
+
+def _price(card: Card, point: FrontierPoint) -> str:
+    extra = point.extra_loss.value / ((point.loss - point.extra_loss.value) or 1)
+    return f"{abs(extra):.1%} {'more' if extra > 0 else 'less'} {LOSSES[card.loss_name].description}"
 
 
 def _share(share: float) -> str:

@@ -24,7 +24,15 @@ def headline(card: Card) -> str:
     return card.audit.verdict
 
 
+def is_beyond_tolerance(card: Card) -> bool:
+    """Of a search that gave no model."""
+    is_fairest = card.lineage.spec["fairness"].get("objective") == "Fairest"
+    return is_fairest and card.search is not None and any(each.fair for each in card.search.trials)
+
+
 def verdict(card: Card) -> str:
+    if card.audit is None and is_beyond_tolerance(card):
+        return "The models that meet the fairness limits lose more than the spec tolerates."
     if card.audit is None:
         return "The search found no model that was both useful and within the fairness limits."
     if card.audit.is_no_better_than_a_constant:
@@ -51,7 +59,7 @@ def decision(card: Card) -> str | None:
     if not audit.range:
         return f"{text}. It says nothing of any other cut-off."
     low, high = (audit.range[end].favorable_rate * 100 for end in (0, -1))
-    return f"{text}; and for every favourable rate from {low:g}% to {high:g}%. It says nothing of others."
+    return f"{text}; and for every favourable rate from {low:g}% to {high:g}%. It says nothing of other rates."
 
 
 def cost(card: Card) -> str | None:
@@ -66,7 +74,7 @@ def cost(card: Card) -> str | None:
     extra = audit.loss - audit.unconstrained_loss
     if not LOSSES[card.loss_name].is_for_regression:  # so that the figures add up as they are shown
         extra = round(round(audit.loss, 3) - round(audit.unconstrained_loss, 3), 3)
-    sentence = f"fairness cost {figure(extra)}" if extra > 0 else "fairness cost nothing that these rows show"
+    sentence = f"fairness cost about {figure(extra)}" if extra > 0 else "fairness cost nothing that these rows show"
     if extra > 0 and LOSSES[card.loss_name] is Error:
         sentence += f", or {extra * 1000:.0f} more wrong decisions in 1,000"
     return f"{own}, against {figure(audit.unconstrained_loss)} without the limits: {sentence}. {constant}"
