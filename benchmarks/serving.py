@@ -41,6 +41,9 @@ def main() -> None:
                 print(
                     f"Its {name} predict: {many:.2f} s, {many / bare:.2f} times; one row takes {1000 * single:.1f} ms"
                 )
+            refused = rows[(model.predict(rows.head(100)) != spec.data.positive_label).argmax() :].head(1)
+            reasons = least_seconds(partial(pyfunc.get_raw_model().predict, refused, {"reasons": 4}), 20)
+            print(f"Four reasons for one row: {1000 * reasons:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -45,9 +45,9 @@ def judge_scores(
     worst = (min if limits[0].kind == "ratio" else max)(results, key=lambda result: result["value"])
     misses = pd.Series(chances - (rest[own.target] == own.positive).to_numpy())
     by_tenth = misses.groupby(pd.qcut(pd.Series(chances).rank(method="first"), 10)).mean()
-    figures = dict(
-        zip(("ratio", "bad_rate", "auc"), _lending(own, rest, merits, answers == own.favorable), strict=True)
-    )
+    # At exactly the rate, as the rivals are: half a point more adds as much to the bad rate as a worse model.
+    approved = merits > np.quantile(merits, 1 - cell.rate) if cell.rate else answers == own.favorable
+    figures = dict(zip(("ratio", "bad_rate", "auc"), _lending(own, rest, merits, approved), strict=True))
     figures |= {"rate": (answers == own.favorable).mean(), "calibration": by_tenth.abs().mean()}
     return worst | {name: round(float(value), 5) for name, value in figures.items()}
 

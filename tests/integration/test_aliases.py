@@ -10,6 +10,7 @@ from fairautoml_trainer.registry import permit
 from tables import loans
 from testbed.manifests import PARITY
 
+pytestmark = pytest.mark.faults
 QUICK = {"constraints": [PARITY | {"maxDifference": 0.6}], "search": {"maxTrials": 1}}
 
 

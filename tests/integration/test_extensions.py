@@ -17,6 +17,8 @@ from testbed.manifests import PARITY, manifest
 from testbed.programs import ROOT
 from testbed.servers import BIN
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.fixture
 def example_installed(tmp_path, monkeypatch):

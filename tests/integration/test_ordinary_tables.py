@@ -9,6 +9,8 @@ import pytest
 from applicants import any_of, coarse, gap, labelled, lenders_book, only_men_can_be_told, people, settings
 from requesting import answer
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.fixture
 def train(run, registry, tmp_path):

@@ -19,6 +19,7 @@ from fairautoml_trainer.fairness.limits import MaxDifference
 from fairautoml_trainer.samples import Predictions
 from tables import job
 
+pytestmark = pytest.mark.faults
 DRAWS, ROWS = 100, 2500
 _TOLD, _BOOK = only_men_can_be_told(100_000, seed=999), lenders_book(50_000, seed=999)
 POPULATIONS = {"EqualOpportunity": _TOLD[_TOLD.label == 1], "DemographicParity": _BOOK}

@@ -9,12 +9,13 @@ import matplotlib
 import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...losses import LOSSES
 from .schema import Card
 
 MODEL, PLAIN, PICK, GOOD, BAD = "#1f6fd0", "#7b8798", "#d4620f", "#1b7a43", "#b3261e"
+_LARGE = EngFormatter(sep="")
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "card",
@@ -25,7 +26,6 @@ _STYLE: Any = {
     "axes.edgecolor": "#c9d0da",
     "axes.titlesize": 9,
     "axes.titley": 1.0,
-    "axes.formatter.useoffset": False,
     "legend.frameon": False,
 }
 
@@ -98,7 +98,8 @@ def _axes(x: str, y: str, size: tuple[float, float] = (5, 3.1), bottom: float = 
     """With fixed margins and few ticks, as a layout engine would double the time."""
     axes = (figure := Figure(size)).add_axes((0.17, bottom, 0.8, 0.89 - bottom), xlabel=x, ylabel=y)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6 if x else 4, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: _LARGE(value) if abs(value) >= 10_000 else f"{value:z.5g}")
     return figure, axes
 
 

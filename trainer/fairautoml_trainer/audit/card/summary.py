@@ -43,6 +43,7 @@ def not_covered(card: Card) -> Iterator[str]:
 def alternatives(card: Card) -> Iterator[str]:
     if not (points := card.frontier):
         return
+    best = None
     pick, fairest = next((each for each in points if each.picked), None), points[-1]
     if (tolerance := card.lineage.spec["fairness"].get("maxLossIncrease")) is not None:
         fairness = card.lineage.spec["fairness"]
@@ -64,7 +65,7 @@ def alternatives(card: Card) -> Iterator[str]:
                 if fairest is not pick
                 else "The search found no fairer model."
             )
-    if fairest is not pick:
+    if fairest is not pick and (fairest is not best or not pick):
         if pick and len(fairer := points[points.index(pick) + 1 :]) > 1:
             middle = fairer[len(fairer) // 2 - 1]
             yield f"Halfway to the fairest, {figure(middle.value)} costs {_price(card, middle)}."
