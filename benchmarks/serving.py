@@ -37,12 +37,12 @@ def main() -> None:
             trees = sum(booster.num_boosted_rounds() for booster in boosters)
             print(f"The {len(boosters)} boosters, of {trees} trees in all, on encoded rows: {bare:.2f} s")
             for name, predict, repeats in (("own", pyfunc.get_raw_model().predict, 3), ("pyfunc", pyfunc.predict, 1)):
-                many, single = least_seconds(partial(predict, rows), repeats), least_seconds(partial(predict, one), 20)
+                many, single = least_seconds(partial(predict, rows), repeats), least_seconds(partial(predict, one), 200)
                 print(
                     f"Its {name} predict: {many:.2f} s, {many / bare:.2f} times; one row takes {1000 * single:.1f} ms"
                 )
             refused = rows[(model.predict(rows.head(100)) != spec.data.positive_label).argmax() :].head(1)
-            reasons = least_seconds(partial(pyfunc.get_raw_model().predict, refused, {"reasons": 4}), 20)
+            reasons = least_seconds(partial(pyfunc.get_raw_model().predict, refused, {"reasons": 4}), 200)
             print(f"Four reasons for one row: {1000 * reasons:.1f} ms")
 
 

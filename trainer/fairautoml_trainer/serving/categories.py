@@ -30,17 +30,21 @@ class Category(Column):
     """The categories, such as NA, that a blank can only stand for, as the training table had no blanks."""
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        typed = self.typed(cells).array
-        codes = [self._codes.get(casefold(name), len(self.categories)) for name in typed.categories]
-        return np.array([*codes, np.nan], np.float32)[typed.codes]
+        places, names = self._read(cells, self._names)
+        codes = [np.nan if name is None else self._codes.get(casefold(name), len(self.categories)) for name in names]
+        return np.array(codes, np.float32)[places]
 
     def made_up(self) -> list[Any]:
         return [*self.categories, "other", *[None] * (len(self.blank_means) < 2)]
 
     def _typed(self, cells: pd.Series) -> pd.Series:
-        codes, distinct = pd.factorize(cells)
-        names = [*map(self._name_of, distinct.tolist()), self._blank() if (codes < 0).any() else None]
-        return pd.Series(pd.Categorical(pd.Series(names, dtype=object)).take(codes), cells.index, name=cells.name)
+        places, names = self._names(cells)
+        return pd.Series(pd.Categorical(pd.Series(names, dtype=object)).take(places), cells.index, name=cells.name)
+
+    def _names(self, cells: pd.Series) -> tuple[np.ndarray, list[str | None]]:
+        """Each row's place in a list of names, whose last stands for a blank."""
+        places, distinct = pd.factorize(cells.array)
+        return places, [*map(self._name_of, distinct.tolist()), self._blank() if (places < 0).any() else None]
 
     def _name_of(self, value: object) -> str | None:
         text, is_text = text_of(value), isinstance(value, str | bytes)

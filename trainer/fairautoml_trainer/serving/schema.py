@@ -3,9 +3,10 @@
 `typed` gives a column's values, to the reader and to the served model alike, and `encode` what a learner reads.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from .grammar import POINT_OR_THOUSANDS, TRUTHS, as_numbers, distinct_text, is_n
 _MILLISECONDS_A_DAY = 86_400_000
 # As seconds these would be after the year 5000, and as microseconds before March 1973.
 _ONLY_AS_MILLISECONDS = 1e11, 1e14
+Read = TypeVar("Read")
 
 
 class Unreadable(ValueError):
@@ -29,8 +31,11 @@ class Column:
     """The spec's words for a blank."""
 
     def typed(self, cells: pd.Series) -> pd.Series:
+        return self._read(cells, self._typed)
+
+    def _read(self, cells: pd.Series, reader: Callable[[pd.Series], Read]) -> Read:
         try:
-            return self._typed(without_blanks(cells, self.blanks))
+            return reader(without_blanks(cells, self.blanks))
         except Unreadable:
             raise
         except (ValueError, TypeError, AttributeError, OverflowError):  # whose text may quote a value
