@@ -11,6 +11,7 @@ from fairautoml_trainer.library import fit
 from tables import loans
 from testbed.manifests import PARITY, manifest
 
+pytestmark = pytest.mark.faults
 TABLE = loans(6000)
 MERIT = TABLE.income + 0.7 * (TABLE.club == "rowing")
 TABLE = TABLE.assign(

@@ -12,6 +12,7 @@ import pytest
 from tables import loans, prepared
 from testbed.manifests import PARITY
 
+pytestmark = pytest.mark.faults
 SETTINGS = {"constraints": [PARITY | {"maxDifference": 0.2}], "search": {"maxTrials": 1}}
 
 

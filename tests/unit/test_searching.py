@@ -36,7 +36,7 @@ def test_every_strategy_uses_its_whole_budget_and_no_more_with_every_searcher(st
     assert sum(dict(findings.history.spend()).values()) >= 0.8 * 45 * workers
     kinds = {trial.mitigated for trial in findings.history.trials}
     assert kinds == {"Always": {True}, "Never": {False}}.get(strategy, {True, False})
-    assert set(findings.predictors) == {findings.history.pick(), findings.history.best_plain()} - {None}
+    assert set(findings.predictors) == {findings.history.nearest(), findings.history.best_plain()} - {None}
 
 
 def test_a_trial_that_would_overrun_is_stopped_and_wasted():
