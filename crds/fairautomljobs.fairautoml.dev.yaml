@@ -1426,7 +1426,7 @@ spec:
                   - version
                   type: object
                 type: array
-                description: The earlier versions that held the job's alias and champion, judged on the same rows.
+                description: The earlier versions that held the job's alias and champion, and any spec.incumbent, judged on the same rows.
               trials:
                 properties:
                   search:

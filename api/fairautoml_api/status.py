@@ -218,7 +218,7 @@ class Outcome(StatusModel):
     data_fingerprint: str | None = None
     """The start of a hash of the table's content."""
     holders: list[Incumbent] | None = None
-    """The earlier versions that held the job's alias and champion, judged on the same rows."""
+    """The earlier versions that held the job's alias and champion, and any spec.incumbent, judged on the same rows."""
     trials: Trials | None = None
     """The trials of this run."""
     spend: Spend | None = None
