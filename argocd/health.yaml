@@ -19,3 +19,4 @@ data:
     end
     return health
   resource.customizations.health.fairautoml.dev_FairAutoMLSchedule: *check
+  resource.customizations.health.fairautoml.dev_FairAutoMLRelease: *check

@@ -72,7 +72,7 @@ spec:
         - spec
         properties:
           spec:
-            description: What to train, and the limits it must meet.
+            description: What is asked for.
             properties:
               task:
                 description: 'What kind of target the model predicts. Default: BinaryClassification.'
@@ -585,6 +585,12 @@ spec:
                     enum:
                     - Auto
                     - Holdout
+                    type: string
+                  population:
+                    description: 'Whom the limits are to hold for. Where a retraining finds that the population has shifted, Auto takes the rows since the shift. Whole takes the whole table, as suits one with seasons. Default: Auto.'
+                    enum:
+                    - Auto
+                    - Whole
                     type: string
                   margin:
                     description: 'Auto aims inside the limit, so that the true gap is within it with 95% confidence, and cross-validates on small tables. None aims at the limit, on the validation rows. Default: Auto.'
@@ -1248,7 +1254,7 @@ spec:
                 type: string
               reason:
                 type: string
-                description: Why, in one word, such as Registered, Unchanged, NoFairModel, AuditFailed or InvalidData.
+                description: Why, in one word, such as Registered, AuditFailed, Released, Breached or InvalidData.
               message:
                 type: string
                 description: What happened, and what to do about it.
@@ -1415,6 +1421,17 @@ spec:
                     passes:
                       type: boolean
                       description: Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands unless they show Failed.
+                    recentRows:
+                      type: integer
+                      description: How many rows have arrived since it was trained, if they are enough to judge it on.
+                    recentVerdict:
+                      enum:
+                      - Confirmed
+                      - Passed
+                      - Inconclusive
+                      - Failed
+                      type: string
+                      description: Its verdict on all of those. With Failed it does not pass.
                     changed:
                       type: number
                       description: The share of its decisions on the audit rows that the new model changes; in regression, the mean change.

@@ -76,11 +76,12 @@ IntOrString = Annotated[
 ObjectName = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Duration = Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,6}(\.[0-9]+)?[hms])+$")]
+Period = Annotated[str, Field(max_length=20, pattern=r"^([0-9]{1,5}[dhms])+$")]
 
 
-def seconds_of(duration: Duration) -> float:
-    units = {"h": 3600, "m": 60, "s": 1}
-    return sum(float(count) * units[unit] for count, unit in re.findall(r"([0-9.]+)([hms])", duration))
+def seconds_of(duration: Duration | Period) -> float:
+    units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+    return sum(float(count) * units[unit] for count, unit in re.findall(r"([0-9.]+)([dhms])", duration))
 
 
 def digest(value: object, length: int = 10) -> str:

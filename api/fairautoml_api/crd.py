@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from . import GROUP, KIND, PLURAL, SCHEDULE_KIND, SCHEDULE_PLURAL, VERSION
+from . import GROUP, KIND, PLURAL, RELEASE_KIND, RELEASE_PLURAL, SCHEDULE_KIND, SCHEDULE_PLURAL, VERSION
 from .base import Rule
+from .release_status import ReleaseStatus
 from .resource import FairAutoMLSchedule
 from .resource_status import ScheduleStatus, Status
-from .spec import JobSpec, ScheduleSpec
+from .spec import JobSpec, ReleaseSpec, ScheduleSpec
 
 Schema = dict[str, Any]
 
@@ -77,6 +78,26 @@ SCHEDULE = Resource(
     ),
     FairAutoMLSchedule.rules,
 )
+RELEASE = Resource(
+    RELEASE_KIND,
+    RELEASE_PLURAL,
+    "fairrelease",
+    "Says which version of a model is in use, and watches whether its decisions are still fair.",
+    ReleaseSpec,
+    ReleaseStatus,
+    (
+        ("Version", "string", ".status.model.version", 0),
+        ("Reason", "string", ".status.reason", 0),
+        ("Rows", "integer", ".status.monitor.rows", 0),
+        ("Recent", "number", ".status.monitor.worstConstraint.value", 0),
+        ("Limit", "string", ".status.monitor.worstConstraint.limit", 0),
+        ("Last pass", "date", ".status.lastPassTime", 0),
+        ("Age", "date", ".metadata.creationTimestamp", 0),
+        ("Model", "string", ".status.model.name", 1),
+        ("Message", "string", ".status.message", 1),
+    ),
+)
+RESOURCES = JOB, SCHEDULE, RELEASE
 
 
 def _validations(rules: tuple[Rule, ...]) -> Schema:
@@ -133,7 +154,7 @@ def custom_resource_definition(resource: Resource) -> Schema:
         "type": "object",
         "required": ["spec"],
         "properties": {
-            "spec": {"description": "What to train, and the limits it must meet.", **schema_of(resource.spec)},
+            "spec": {"description": "What is asked for.", **schema_of(resource.spec)},
             "status": {"description": "How the latest run stands.", **unseen, **schema_of(resource.status)},
         },
         **_validations(resource.rules),

@@ -22,11 +22,11 @@ _MACROS = {
 
 
 class Cron:
-    def __init__(self, schedule: str, time_zone: str) -> None:
+    def __init__(self, schedule: str, time_zone: str, section: str = "spec") -> None:
         try:
             self._zone = ZoneInfo(time_zone)
         except (KeyError, ValueError, OSError):
-            message = f"spec.timeZone: there is no zone {time_zone!r}; use a name such as Europe/Paris."
+            message = f"{section}.timeZone: there is no zone {time_zone!r}; use a name such as Europe/Paris."
             raise JobError(Reason.INVALID_SPEC, message) from None
         try:
             minute, hour, day, month, weekday = _MACROS.get(schedule.strip(), schedule).replace("?", "*").split()
@@ -40,7 +40,7 @@ class Cron:
                 str(error).lower() if isinstance(error, CronSimError) else "this is no time, or one that never comes"
             )
             advice = 'give five fields, such as "0 3 * * 1", or one of ' + ", ".join(_MACROS)
-            raise JobError(Reason.INVALID_SPEC, f"spec.schedule: {cause}; {advice}.") from None
+            raise JobError(Reason.INVALID_SPEC, f"{section}.schedule: {cause}; {advice}.") from None
 
     def after(self, moment: datetime) -> datetime:
         # In the hour that a clock repeats, cronsim can answer with a time that has passed.

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
@@ -10,13 +10,14 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 
-from . import GROUP, KIND, SCHEDULE_KIND
+from . import GROUP, KIND, RELEASE_KIND, SCHEDULE_KIND
 from .cron import Cron
 from .errors import JobError
-from .resource import FairAutoMLJob, FairAutoMLSchedule, validate
+from .resource import FairAutoMLJob, FairAutoMLRelease, FairAutoMLSchedule, validate
 from .status import Reason
 
-_KINDS = f"resource of kind {KIND} or {SCHEDULE_KIND}"
+T = TypeVar("T")
+_KINDS = f"{KIND}, {SCHEDULE_KIND} or {RELEASE_KIND}"
 
 
 class _KubectlResolver(VersionedResolver):
@@ -44,19 +45,25 @@ _KubectlConstructor.add_constructor("tag:yaml.org,2002:float", _KubectlConstruct
 
 def read_manifest(path: Path, default_target: str | None = None) -> FairAutoMLJob:
     """The one FairAutoMLJob in a file, which may hold other resources too; or one run of its FairAutoMLSchedule."""
-    if len(jobs := read_jobs(path, default_target)) != 1:
-        raise JobError(Reason.INVALID_SPEC, f"{path} must hold one {_KINDS}, but holds {len(jobs)}.")
-    return jobs[0]
+    jobs = [each for each in read_resources(path, default_target) if isinstance(each, FairAutoMLJob)]
+    return only_one(jobs, path, f"{KIND} or {SCHEDULE_KIND}")
 
 
-def read_jobs(path: Path, default_target: str | None = None) -> list[FairAutoMLJob]:
+def only_one(resources: list[T], path: Path, kinds: str = _KINDS) -> T:
+    if len(resources) != 1:
+        raise JobError(
+            Reason.INVALID_SPEC, f"{path} must hold one resource of kind {kinds}, but holds {len(resources)}."
+        )
+    return resources[0]
+
+
+def read_resources(path: Path, default_target: str | None = None) -> list[FairAutoMLJob | FairAutoMLRelease]:
     documents = [each for each in _read_documents(path) if isinstance(each, dict)]
-    ours = [
-        each for each in documents if each.get("kind") in (KIND, SCHEDULE_KIND) or GROUP in str(each.get("apiVersion"))
-    ]
+    kinds = KIND, SCHEDULE_KIND, RELEASE_KIND
+    ours = [each for each in documents if each.get("kind") in kinds or GROUP in str(each.get("apiVersion"))]
     if not ours:
-        raise JobError(Reason.INVALID_SPEC, f"{path} holds no {_KINDS}.")
-    return [_job_of(_with_target(_without_nulls(document), default_target)) for document in ours]
+        raise JobError(Reason.INVALID_SPEC, f"{path} holds no resource of kind {_KINDS}.")
+    return [_resource_of(_with_target(_without_nulls(document), default_target)) for document in ours]
 
 
 def _with_target(document: dict[str, Any], target: str | None) -> dict[str, Any]:
@@ -66,7 +73,10 @@ def _with_target(document: dict[str, Any], target: str | None) -> dict[str, Any]
     return document
 
 
-def _job_of(document: dict[str, Any]) -> FairAutoMLJob:
+def _resource_of(document: dict[str, Any]) -> FairAutoMLJob | FairAutoMLRelease:
+    if document.get("kind") == RELEASE_KIND:
+        (release := validate(FairAutoMLRelease, document)).cron()
+        return release
     if document.get("kind") == SCHEDULE_KIND:
         schedule = validate(FairAutoMLSchedule, document)
         Cron(schedule.spec.schedule, schedule.spec.time_zone)

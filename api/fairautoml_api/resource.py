@@ -7,8 +7,9 @@ from pydantic_core import ErrorDetails
 
 from . import API_VERSION, GROUP, KIND
 from .base import Model, ObjectName, Rule, SpecModel
+from .cron import Cron
 from .errors import JobError
-from .spec import JobSpec, ScheduleSpec
+from .spec import JobSpec, ReleaseSpec, ScheduleSpec
 from .status import Reason
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -67,6 +68,25 @@ class FairAutoMLSchedule(SpecModel):
         metadata = {"name": name, "namespace": own.namespace, "labels": template.metadata.labels}
         metadata["annotations"] = annotations
         return {"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}
+
+
+class FairAutoMLRelease(SpecModel):
+    api_version: Literal["fairautoml.dev/v1alpha1"]
+    kind: Literal["FairAutoMLRelease"]
+    metadata: Metadata
+    spec: ReleaseSpec
+    status: dict[str, Any] | None = None
+
+    @property
+    def model_name(self) -> str:
+        return self.spec.registry.model_name or f"{self.metadata.namespace}.{self.metadata.name}"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.metadata.namespace}/{self.metadata.name}"
+
+    def cron(self) -> Cron:
+        return Cron(*self.spec.timetable, "spec.monitor")
 
 
 def validate(model: type[ModelT], document: object) -> ModelT:

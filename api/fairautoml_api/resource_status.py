@@ -12,6 +12,7 @@ class ClusterReason(StrEnum):
 
     STARTING = "Starting"
     TRAINING = "Training"
+    CHECKING = "Checking"
     SUSPENDED = "Suspended"
     QUEUED = "Queued"
     DISRUPTED = "Disrupted"
@@ -57,6 +58,9 @@ class Reconciled(StatusModel):
     """The generation of the spec that this status describes; -1 until the operator has seen the resource."""
     conditions: list[Condition] = []
     """Ready, Reconciling and Stalled, as kstatus defines them."""
+
+
+class Spending(Reconciled):
     total_trials: Trials = Trials()
     """The trials of all runs of this resource. It only grows."""
     total_spend: Spend = Spend()
@@ -90,7 +94,7 @@ class Attempt(StatusModel):
     """When the next Job starts, if this one's failure is worth retrying."""
 
 
-class Status(Reconciled, Outcome):
+class Status(Spending, Outcome):
     progress: LiveProgress | None = None
     """How far the running trainer is."""
     attempt: Attempt | None = None
@@ -108,7 +112,16 @@ class LastRun(StatusModel):
     """How it ended. If it judged no incumbents, those of the run before stand, and so does its data's fingerprint."""
 
 
-class ScheduleStatus(Reconciled):
+class AnsweredBreach(StatusModel):
+    release: str
+    """The FairAutoMLRelease."""
+    request: str
+    """As in its status.retraining."""
+    job_name: str
+    """The FairAutoMLJob that was started."""
+
+
+class ScheduleStatus(Spending):
     reason: str | None = None
     """Scheduled, Suspended, LastRunFailed, InvalidSpec, or what keeps its job from starting."""
     message: str | None = None
@@ -129,5 +142,9 @@ class ScheduleStatus(Reconciled):
     """When the first run that found the present data was due."""
     last_run_now: str | None = None
     """The latest value of the annotation fairautoml.dev/run-now that has started a run."""
+    last_breach_time: str | None = None
+    """When a breach last started a run."""
+    breaches: list[AnsweredBreach] | None = None
+    """For each release that names this schedule, the latest breach that has started a run."""
     last_run: LastRun | None = None
     """The latest job that has finished."""

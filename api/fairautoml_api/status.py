@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from enum import StrEnum
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import ConfigDict
 from pydantic_core import from_json
@@ -37,6 +37,9 @@ class Reason(StrEnum):
     UNCHANGED = "Unchanged", 0
     AUDIT_PASSED = "AuditPassed", 0
     CHECKED = "Checked", 0
+    RELEASED = "Released", 0
+    NO_BREACH = "NoBreach", 0
+    BREACHED = "Breached", EXIT_NO_MODEL
     NO_FAIR_MODEL = "NoFairModel", EXIT_NO_MODEL
     NO_USEFUL_MODEL = "NoUsefulModel", EXIT_NO_MODEL
     NO_TRIAL_FINISHED = "NoTrialFinished", EXIT_NO_MODEL
@@ -52,6 +55,9 @@ class Reason(StrEnum):
     TABLE_TOO_LARGE = "TableTooLarge", EXIT_BAD_INPUT
     NOT_ENOUGH_MEMORY = "NotEnoughMemory", EXIT_BAD_INPUT
     REGISTRY_UNUSABLE = "RegistryUnusable", EXIT_BAD_INPUT
+    VERSION_NOT_FOUND = "VersionNotFound", EXIT_BAD_INPUT
+    VERSION_NOT_PASSED = "VersionNotPassed", EXIT_BAD_INPUT
+    ALIAS_MOVED = "AliasMoved", EXIT_BAD_INPUT
     ACCESS_DENIED = "AccessDenied", EXIT_RETRY
     DATA_CHANGING = "DataChanging", EXIT_RETRY
     STORAGE_UNAVAILABLE = "StorageUnavailable", EXIT_RETRY
@@ -61,6 +67,10 @@ class Reason(StrEnum):
     TRIALS_FAILED = "TrialsFailed", EXIT_RETRY
     INTERRUPTED = "Interrupted", EXIT_RETRY
     INTERNAL_ERROR = "InternalError", EXIT_RETRY
+
+
+def short(number: float) -> float:
+    return float(f"{number:.6g}")
 
 
 class StatusModel(Model):
@@ -120,6 +130,9 @@ class ConstraintResult(StatusModel):
         used = self.limit / max(self.value, 1e-12) if self.min_ratio else self.value / self.limit
         return VERDICTS.index(self.verdict), used
 
+    def shortened(self) -> Self:
+        return self.model_copy(update={name: short(getattr(self, name)) for name in ("value", "lower", "upper")})
+
 
 class WorstConstraint(StatusModel):
     name: str
@@ -128,6 +141,11 @@ class WorstConstraint(StatusModel):
     """Its gap, ratio or worst group's loss."""
     limit: str
     """Its limit, such as <=0.05 or >=0.8."""
+
+    @classmethod
+    def of(cls, result: ConstraintResult) -> Self:
+        limit = f"{'>=' if result.min_ratio else '<='}{result.limit:.12g}"
+        return cls(name=result.name, value=short(result.value), limit=limit)
 
 
 class Incumbent(StatusModel):
@@ -148,6 +166,10 @@ class Incumbent(StatusModel):
     passes: bool | None = None
     """Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands
     unless they show Failed."""
+    recent_rows: int | None = None
+    """How many rows have arrived since it was trained, if they are enough to judge it on."""
+    recent_verdict: Verdict | None = None
+    """Its verdict on all of those. With Failed it does not pass."""
     changed: float | None = None
     """The share of its decisions on the audit rows that the new model changes; in regression, the mean change."""
     replaced: bool = False
@@ -189,13 +211,61 @@ class Usage(StatusModel):
         return Usage(trials=self.trials.beyond(other.trials), spend=self.spend.beyond(other.spend))
 
 
-class Outcome(StatusModel):
+class Ending(StatusModel):
+    """How a pod's work stands, whatever the kind."""
+
     phase: Phase = "Pending"
     """Where the run stands."""
     reason: str | None = None
-    """Why, in one word, such as Registered, Unchanged, NoFairModel, AuditFailed or InvalidData."""
+    """Why, in one word, such as Registered, AuditFailed, Released, Breached or InvalidData."""
     message: str | None = None
     """What happened, and what to do about it."""
+
+    long_fields: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def ended(cls, reason: Reason, message: str) -> Self:
+        return cls(phase="Failed" if reason.exit_code else "Succeeded", reason=reason.value, message=message)
+
+    @property
+    def exit_code(self) -> int:
+        return next((reason.exit_code for reason in Reason if reason == self.reason), EXIT_RETRY)
+
+    def termination_message(self) -> str:
+        """JSON that fits a container's limit."""
+        cut = self.model_copy(deep=True)
+        while len((text := cut._with_long_fields_last()).encode()) > TERMINATION_MESSAGE_BYTES:
+            if not cut.drop_a_detail():
+                cut.message = (cut.message or "")[: len(cut.message or "") * 9 // 10] + "…"
+        return text
+
+    def drop_a_detail(self) -> bool:
+        """Returns False if the message is to give way instead."""
+        return False
+
+    def _with_long_fields_last(self) -> str:
+        fields = self.to_json_dict()
+        fields |= {name: fields.pop(name) for name in self.long_fields if name in fields}
+        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_termination_message(cls, text: str) -> Self | None:
+        """The kubelet shares 12 KiB among a pod's containers, so beside sidecars only the start may be left."""
+        with suppress(ValueError):
+            return cls.model_validate_json(text)
+        with suppress(ValueError, TypeError, LookupError):
+            fields = dict(from_json(text, allow_partial="trailing-strings"))
+            name, unfinished = fields.popitem()
+            if name == "message":
+                fields[name] = f"{unfinished}…"
+            elif isinstance(unfinished, list):
+                fields[name] = unfinished[:-1] or None
+            fields["message"] = f"{fields.get('message', '')} The pod's log has the whole message.".lstrip()
+            return cls.model_validate(fields) if "reason" in fields else None
+        return None
+
+
+class Outcome(Ending):
     verdict: Verdict | None = None
     """The verdict of the model's worst constraint."""
     evidence: EvidenceKind | None = None
@@ -228,44 +298,14 @@ class Outcome(StatusModel):
     run_id: str | None = None
     """The MLflow run that holds the trials and the evidence."""
 
-    @classmethod
-    def ended(cls, reason: Reason, message: str) -> Self:
-        return cls(phase="Failed" if reason.exit_code else "Succeeded", reason=reason.value, message=message)
+    long_fields: ClassVar[tuple[str, ...]] = ("holders", "constraints", "message")
 
-    @property
-    def exit_code(self) -> int:
-        return next((reason.exit_code for reason in Reason if reason == self.reason), EXIT_RETRY)
-
-    def termination_message(self) -> str:
-        """JSON that fits a container's limit. Further constraints' coverage gives way first, then the message, then
-        the best-met constraints."""
-        short = self.model_copy(deep=True)
-        while len((text := short._with_long_fields_last()).encode()) > TERMINATION_MESSAGE_BYTES:
-            if covered := [result for result in short.constraints or [] if result.coverage][1:]:
-                covered[-1].coverage = None
-            elif short.constraints and len(short.message or "") <= 200:
-                short.constraints.remove(min(short.constraints, key=lambda result: result.severity))
-            else:
-                short.message = (short.message or "")[: len(short.message or "") * 9 // 10] + "…"
-        return text
-
-    def _with_long_fields_last(self) -> str:
-        fields = self.to_json_dict()
-        fields |= {name: fields.pop(name) for name in ("holders", "constraints", "message") if name in fields}
-        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-
-    @classmethod
-    def from_termination_message(cls, text: str) -> Self | None:
-        """The kubelet shares 12 KiB among a pod's containers, so beside sidecars only the start may be left."""
-        with suppress(ValueError):
-            return cls.model_validate_json(text)
-        with suppress(ValueError, TypeError, LookupError):
-            fields = dict(from_json(text, allow_partial="trailing-strings"))
-            name, unfinished = fields.popitem()
-            if name == "message":
-                fields[name] = f"{unfinished}…"
-            elif isinstance(unfinished, list):
-                fields[name] = unfinished[:-1] or None
-            fields["message"] = f"{fields.get('message', '')} The pod's log has the whole message.".lstrip()
-            return cls.model_validate(fields) if "reason" in fields else None
-        return None
+    def drop_a_detail(self) -> bool:
+        """Further constraints' coverage gives way first, then the message, then the best-met constraints."""
+        if covered := [result for result in self.constraints or [] if result.coverage][1:]:
+            covered[-1].coverage = None
+        elif self.constraints and len(self.message or "") <= 200:
+            self.constraints.remove(min(self.constraints, key=lambda result: result.severity))
+        else:
+            return False
+        return True

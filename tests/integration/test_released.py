@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from fairautoml_api.manifest import read_manifest
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_api.resource_status import ScheduleStatus, Status
-from fairautoml_operator.controllers.job.plan import plan
+from fairautoml_operator.controllers.job import plan
 from fairautoml_operator.controllers.schedule import plan_schedule
 from fairautoml_operator.runtime.plans import Snapshot
 from fairautoml_trainer.audit.card import page

@@ -33,4 +33,4 @@ def audited(frame, proposal=FIRST, **changes):
 
 
 def audit_of(job, sets, findings):
-    return audit_search(job, [], sets, findings, choose(sets.problem, findings, job.spec))
+    return audit_search(job, [], sets, findings, choose(sets.problem, findings, job.spec), {})

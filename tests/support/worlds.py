@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from fairautoml_api.status import Outcome, Spend, Trials
-from fairautoml_operator.controllers.job.plan import plan
+from fairautoml_operator.controllers.job import plan
 from fairautoml_operator.runtime.plans import Snapshot
 from fairautoml_operator.settings import Settings
 from testbed.manifests import manifest

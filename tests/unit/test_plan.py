@@ -5,7 +5,7 @@ import pytest
 from fairautoml_api.pod_link import LiveProgress, PodReport
 from fairautoml_api.resource_status import ClusterReason
 from fairautoml_api.status import Outcome, Reason, Spend, Usage
-from fairautoml_operator.controllers.job.obstacles import WarningEvent
+from fairautoml_operator.runtime.plans import WarningEvent
 from fairautoml_operator.settings import Settings
 from testbed.operators import registered
 from testbed.programs import ROOT

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pyarrow
 
+from fairautoml_api.errors import JobError
 from fairautoml_api.logs import without_query
 from fairautoml_api.pod_link import Stage
 from fairautoml_api.resource import FairAutoMLJob
@@ -15,13 +16,15 @@ from fairautoml_api.spec import JobSpec
 
 from .audit.declared import add_declared
 from .audit.incumbents import Incumbents
-from .audit.result import Result
+from .audit.result import Result, TooFewSinceTheShift
+from .audit.shifts import rows_before_the_shift
 from .audit.trained import audit_search
-from .data.dataset import understand
+from .data.dataset import Dataset, understand
 from .data.encoding import EncodedTable, encode_table
 from .data.layout import Table
 from .data.seen import SeenRows
 from .data.sets import DataFacts, Sets
+from .data.shifts import since_the_shift
 from .refusals import with_all_refusals
 from .registry import Registry
 from .search.budget import Clock
@@ -54,13 +57,22 @@ def train(
     progress.enter("Reading", f"Reading {without_query(spec.data.uri)}")
     parts = (table := read()).parts
     sets, encoded = split(table, spec, registry.last_loss())
+    stored = [each.beside(encoded.dataset, spec) for each in registry.incumbents(sets.facts)]
+    if (is_past := rows_before_the_shift(stored, encoded, spec)) is not None:
+        try:
+            sets, encoded = _sets_of(since_the_shift(encoded.dataset, is_past, spec), spec, encoded.policy.loss.name)
+        except JobError as refusal:
+            if result := registry.earlier_result(sets.facts, with_model=False):
+                return registry.register(result)
+            reports = registry.note_incumbents(Incumbents(stored, encoded, sets, spec).beside(None))
+            raise TooFewSinceTheShift(refusal, int((~is_past).sum()), reports) from None
     for note in encoded.notes:
         logger.info("Note: %s", note)
-    incumbents = Incumbents(registry.incumbents(sets.facts), encoded, sets, spec)
+    incumbents = Incumbents(stored, encoded, sets, spec)
     if spec.incumbent:
         with registry.outside_model(uri, spec) if (uri := spec.incumbent.model_uri) else nullcontext() as outside:
             add_declared(incumbents, encoded, sets, spec, outside)
-    del table, encoded  # the search needs their memory
+    del table, encoded, stored  # the search needs their memory
     pyarrow.default_memory_pool().release_unused()
 
     if result := registry.earlier_result(sets.facts, with_model=incumbents.are_comparable):
@@ -79,7 +91,7 @@ def train(
         choice = replace(choice, seconds=clock() - began)
 
         progress.enter("Auditing", f"Auditing the chosen model on {sets.facts.audit_rows:,} unseen rows")
-        result = audit_search(job, parts, sets, findings, choice)
+        result = audit_search(job, parts, sets, findings, choice, incumbents.arrivals)
         result.card.holders = incumbents.beside(result.model)
         result = registry.keep_result(replace(result, incumbents=result.card.holders))
 
@@ -93,13 +105,18 @@ def split(
     """Splits a table and plans its search, or raises all its refusals as one. `show` sees it before the later ones."""
 
     def attempt(tried: JobSpec) -> tuple[Sets, EncodedTable]:
-        encoded = encode_table(dataset := understand(table.frame, tried, table.layout), tried, last_loss)
-        if tried is spec:
-            show(encoded)
-        problem, audit_rows = encoded.problem(tried)
-        audit_set = encoded.audit_set(dataset.split.sets, tried.data.drawn_audit_share, tried)
-        plan = plan_search(problem, tried, audit_rows)
-        facts, seen = DataFacts.of(dataset), SeenRows.of(dataset, tried)
-        return Sets(plan.problem, audit_set, facts, plan.power, plan.evidence, encoded.group_reader, seen), encoded
+        dataset = understand(table.frame, tried, table.layout)
+        return _sets_of(dataset, tried, last_loss, show if tried is spec else lambda _: None)
 
     return with_all_refusals(attempt, spec)
+
+
+def _sets_of(
+    dataset: Dataset, spec: JobSpec, last_loss: str | None, show: Callable[[EncodedTable], None] = lambda _: None
+) -> tuple[Sets, EncodedTable]:
+    show(encoded := encode_table(dataset, spec, last_loss))
+    problem, audit_rows = encoded.problem(spec)
+    audit_set = encoded.audit_set(dataset.split.sets, spec.data.drawn_audit_share, spec)
+    plan = plan_search(problem, spec, audit_rows)
+    facts, seen = DataFacts.of(dataset), SeenRows.of(dataset, spec)
+    return Sets(plan.problem, audit_set, facts, plan.power, plan.evidence, encoded.group_reader, seen), encoded

@@ -48,6 +48,8 @@ class Problem:
     """Of the other features whose direction a plain model clearly shows."""
     keeps_directions: bool = False
     """Whether mitigations must keep those too."""
+    earlier: Sample | None = None
+    """Rows from before a shift of the population. They are in no group, and are fitted to but never scored on."""
 
     @property
     def target(self) -> Target:
@@ -66,6 +68,14 @@ class Problem:
     def constant_loss(self) -> float:
         """The held-out loss of the best model that gives everyone one answer."""
         return self.loss.of_the_best_constant(self.held_out)
+
+    def fitting(self, train: Sample) -> "Problem":
+        """With the earlier rows among these. Together they never outweigh the present ones."""
+        if (earlier := self.earlier) is None:
+            return replace(self, train=train)
+        present, past = (each.weighted(np.ones(len(each))) for each in (train, earlier))
+        weights = np.append(present, past * min(present.sum() / past.sum(), 1))
+        return replace(self, train=replace(joined(train, earlier), weights=weights / weights.mean()), earlier=None)
 
     def answers(self, predictor: Predictor, rows: Rows) -> np.ndarray:
         """Decisions, or under a rule the log-odds that it will cut."""

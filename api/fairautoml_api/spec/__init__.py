@@ -8,6 +8,7 @@ from .incumbent import IncumbentSpec
 from .job import JobSpec, Task
 from .pod import PodSpec
 from .registry import RegistrySpec
+from .release import MonitorSpec, ReleaseSpec
 from .schedule import ScheduleSpec
 from .search import SearchSpec
 
@@ -20,8 +21,10 @@ __all__ = [
     "GroupingSpec",
     "IncumbentSpec",
     "JobSpec",
+    "MonitorSpec",
     "PodSpec",
     "RegistrySpec",
+    "ReleaseSpec",
     "S3Spec",
     "ScheduleSpec",
     "SearchSpec",

@@ -40,7 +40,7 @@ class S3Spec(SpecModel):
     ignored, and boto3 finds credentials as usual."""
 
 
-def _uri_rule(field: str, attribute: str) -> Rule:
+def uri_rule(field: str, attribute: str) -> Rule:
     return Rule(
         field,
         "must be s3://bucket/key or a path",
@@ -91,9 +91,9 @@ class DataSpec(SpecModel):
     """How to reach the object store."""
 
     rules = (
-        _uri_rule("uri", "uri"),
-        _uri_rule("validationUri", "validation_uri"),
-        _uri_rule("auditUri", "audit_uri"),
+        uri_rule("uri", "uri"),
+        uri_rule("validationUri", "validation_uri"),
+        uri_rule("auditUri", "audit_uri"),
         Rule(
             "exclude",
             "must not list the target",

@@ -123,6 +123,9 @@ class FairnessSpec(SpecModel):
     evidence: Literal["Auto", "Holdout"] = "Auto"
     """What the verdict rests on. Holdout is the audit rows alone. Where those cannot measure the limits well, Auto adds
     the other rows, each decided by a model that was not fitted to it."""
+    population: Literal["Auto", "Whole"] = "Auto"
+    """Whom the limits are to hold for. Where a retraining finds that the population has shifted, Auto takes the rows
+    since the shift. Whole takes the whole table, as suits one with seasons."""
     margin: Literal["Auto", "None"] = "Auto"
     """Auto aims inside the limit, so that the true gap is within it with 95% confidence, and cross-validates on
     small tables. None aims at the limit, on the validation rows."""

@@ -7,16 +7,18 @@ from pydantic import Field
 
 from ..base import ObjectName, Rule, SpecModel
 
+CANDIDATE, CHAMPION = "candidate", "champion"
+ModelName = Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9]([A-Za-z0-9 ._-]*[A-Za-z0-9])?$")]
+AliasName = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9_-]+$")]
+
 
 class RegistrySpec(SpecModel):
     tracking_uri: Annotated[str, Field(min_length=1, max_length=2048)] | None = None
     """The MLflow server. Without it: in a cluster the chart's default; elsewhere MLFLOW_TRACKING_URI, or else
     SQLite under ./.fairautoml/."""
-    model_name: Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9]([A-Za-z0-9 ._-]*[A-Za-z0-9])?$")] | None = (
-        None
-    )
+    model_name: ModelName | None = None
     """The registered model, and the experiment that holds its runs. By default NAMESPACE.NAME."""
-    alias: Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9_-]+$")] = "candidate"
+    alias: AliasName = CANDIDATE
     """The alias that is moved to the registered version."""
     secret_name: ObjectName | None = None
     """A Secret in the resource's namespace whose keys become the trainer's environment, such as

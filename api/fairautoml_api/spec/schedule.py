@@ -8,6 +8,14 @@ from ..base import Rule, SpecModel
 from .job import JobSpec
 
 HistoryLimit = Annotated[int, Field(ge=0, le=100)]
+CronLine = Annotated[str, Field(min_length=1, max_length=253)]
+TimeZone = Annotated[str, Field(min_length=1, max_length=63)]
+NO_ZONE_IN_THE_SCHEDULE = Rule(
+    "schedule",
+    "must not name a time zone: use timeZone",
+    "!self.schedule.contains('TZ=')",
+    lambda spec: "TZ=" not in spec.schedule,
+)
 
 
 class TemplateMetadata(SpecModel):
@@ -25,9 +33,9 @@ class JobTemplate(SpecModel):
 
 
 class ScheduleSpec(SpecModel):
-    schedule: Annotated[str, Field(min_length=1, max_length=253)]
+    schedule: CronLine
     """When to run: five cron fields, such as "0 3 * * 1", or @hourly, @daily, @weekly, @monthly or @yearly."""
-    time_zone: Annotated[str, Field(min_length=1, max_length=63)] = "UTC"
+    time_zone: TimeZone = "UTC"
     """The schedule's time zone, such as Europe/Paris."""
     concurrency_policy: Literal["Allow", "Forbid", "Replace"] = "Allow"
     """What happens when a run is due while another is active: both run (Allow), the new one waits (Forbid), or the
@@ -44,11 +52,4 @@ class ScheduleSpec(SpecModel):
     job_template: JobTemplate
     """The FairAutoMLJob that each run makes. An edit applies from the next run."""
 
-    rules = (
-        Rule(
-            "schedule",
-            "must not name a time zone: use timeZone",
-            "!self.schedule.contains('TZ=')",
-            lambda spec: "TZ=" not in spec.schedule,
-        ),
-    )
+    rules = (NO_ZONE_IN_THE_SCHEDULE,)

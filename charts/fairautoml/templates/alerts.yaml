@@ -29,7 +29,22 @@
     "summary" "%s cannot start a trainer; its status says why.")
   (dict "name" "DataStopped" "severity" "warning"
     "expr" (printf `max by (%s) (last_over_time(fairautoml_data_unchanged_seconds[5m])) > %d` $resource (int64 (dig "unchangedDataSeconds" 3024000 .)))
-    "summary" "The runs of %s keep finding the same data.") }}
+    "summary" "The runs of %s keep finding the same data.")
+  (dict "name" "Breached" "severity" "critical"
+    "expr" (printf `max by (%s) (last_over_time(fairautoml_release_breached[5m])) == 1` $resource)
+    "summary" "The decisions that are served under %s are outside their fairness limits.")
+  (dict "name" "TrafficStopped" "severity" "warning"
+    "expr" (printf `max by (%s) (last_over_time(fairautoml_release_traffic_stopped[5m])) == 1` $resource)
+    "summary" "No new traffic reaches the monitor of %s.")
+  (dict "name" "TrafficWithoutGroups" "severity" "warning"
+    "expr" (printf `max by (%s) (last_over_time(fairautoml_release_rows{count="without_group"}[5m])) / max by (%s) (last_over_time(fairautoml_release_rows{count="rows"}[5m])) > %v` $resource $resource (dig "withoutGroupShare" 0.2 .))
+    "summary" "Much of the traffic of %s has no attributes, so no constraint covers it.")
+  (dict "name" "ReleaseFailed" "severity" "warning" "by" ", reason"
+    "expr" (printf `max by (%s, reason) (last_over_time(fairautoml_releases{phase="Failed", reason!="Breached"}[5m])) == 1` $resource)
+    "summary" "The last pass of %s ended as {{ $labels.reason }}.")
+  (dict "name" "ReleaseStale" "severity" "warning"
+    "expr" (printf `time() - max by (%s) (last_over_time(fairautoml_release_pass_due_timestamp_seconds[5m])) > %d` $resource (int64 .staleAfterSeconds))
+    "summary" "%s has ended no pass since one was due.") }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

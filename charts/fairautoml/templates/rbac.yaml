@@ -17,9 +17,9 @@ metadata:
   {{- end }}
   labels: {{- include "fairautoml.labels" $ | nindent 4 }}
 rules:
-  - {apiGroups: [fairautoml.dev], resources: [fairautomlschedules], verbs: [get, list, watch]}
+  - {apiGroups: [fairautoml.dev], resources: [fairautomlschedules, fairautomlreleases], verbs: [get, list, watch]}
   - {apiGroups: [fairautoml.dev], resources: [fairautomljobs], verbs: [get, list, watch, create, delete]}
-  - {apiGroups: [fairautoml.dev], resources: [fairautomljobs/status, fairautomlschedules/status], verbs: [update]}
+  - {apiGroups: [fairautoml.dev], resources: [fairautomljobs/status, fairautomlschedules/status, fairautomlreleases/status], verbs: [update]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
   # A trainer's permit to register is an annotation on its pod.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
@@ -40,7 +40,7 @@ subjects:
 {{- if not .Values.namespaces }}
 {{- range $role, $verbs := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
 ---
-# Whoever may {{ $role }} a namespace's workloads may {{ $role }} its FairAutoMLJobs and FairAutoMLSchedules.
+# Whoever may {{ $role }} a namespace's workloads may {{ $role }} its resources of these kinds.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -49,6 +49,6 @@ metadata:
     {{- include "fairautoml.labels" $ | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
-  - {apiGroups: [fairautoml.dev], resources: [fairautomljobs, fairautomlschedules], verbs: {{ toJson $verbs }}}
+  - {apiGroups: [fairautoml.dev], resources: [fairautomljobs, fairautomlschedules, fairautomlreleases], verbs: {{ toJson $verbs }}}
 {{- end }}
 {{- end }}

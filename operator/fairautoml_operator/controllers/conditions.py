@@ -5,6 +5,8 @@ from typing import Literal
 from fairautoml_api.resource_status import Condition, Reconciled
 
 State = Literal["Ready", "Reconciling", "Stalled"]
+STATES: dict[str, State] = {"Succeeded": "Ready", "Failed": "Stalled"}
+"""By the phase that a pod ended in."""
 
 
 def set_conditions(status: Reconciled, state: State, reason: str, message: str, generation: int, now: str) -> None:

@@ -1,15 +1,15 @@
 """Adds what each pod, or each job of a schedule, has spent to totals that only grow."""
 
-from fairautoml_api.resource_status import Counted, Reconciled
+from fairautoml_api.resource_status import Counted, Spending
 from fairautoml_api.status import Usage
 
 
-def add(status: Reconciled, usage: Usage) -> None:
+def add(status: Spending, usage: Usage) -> None:
     status.total_trials += usage.trials
     status.total_spend += usage.spend
 
 
-def count(status: Reconciled, usages: dict[str, Usage]) -> dict[str, Usage]:
+def count(status: Spending, usages: dict[str, Usage]) -> dict[str, Usage]:
     """`usages` has every child that exists, by uid. Returns what is new of each.
 
     The totals and what they hold of each child are stored in one write, so nothing is added twice.

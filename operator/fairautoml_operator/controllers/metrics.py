@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import Metric
 
-from fairautoml_api import KIND, SCHEDULE_KIND
-from fairautoml_api.resource_status import ClusterReason, Reconciled, ScheduleStatus, Status
-from fairautoml_api.status import Outcome
+from fairautoml_api import KIND, RELEASE_KIND, SCHEDULE_KIND
+from fairautoml_api.release_status import ReleaseStatus
+from fairautoml_api.resource_status import ClusterReason, Reconciled, ScheduleStatus, Spending
+from fairautoml_api.status import Ending, Outcome
 
 from .. import Key
-
-# `job` and `namespace` belong to Prometheus.
-_RESOURCE = ["resource_namespace", "resource_kind", "resource_name"]
+from .families import ConstraintGauges, counter, gauge
+from .release_metrics import release_metrics
 
 
 class StatusCollector:
@@ -20,40 +20,40 @@ class StatusCollector:
         self.statuses = statuses
 
     def collect(self) -> Iterator[Metric]:
-        spend = _counter("spend_seconds", "Worker-seconds of search, by what they went on.", "activity")
-        trials = _counter("trials", "Trials run, without and with mitigation.", "activity")
-        jobs = _gauge(
+        spend = counter("spend_seconds", "Worker-seconds of search, by what they went on.", "activity")
+        trials = counter("trials", "Trials run, without and with mitigation.", "activity")
+        jobs = gauge(
             "jobs", "1 for each job, and each schedule's last run, under its phase and reason.", "phase", "reason"
         )
-        fair_loss = _gauge("fair_loss", "The chosen model's loss on the audit rows.")
-        plain_loss = _gauge("unconstrained_loss", "The audit loss of the best trial without mitigation.")
-        incumbents = _gauge(
+        fair_loss = gauge("fair_loss", "The chosen model's loss on the audit rows.")
+        plain_loss = gauge("unconstrained_loss", "The audit loss of the best trial without mitigation.")
+        incumbents = gauge(
             "holder_passes",
             "1 if the version behind an alias passes on the latest audit rows.",
             "alias",
             "version",
             "replaced",
         )
-        waiting = _gauge("cannot_start", "1 while a job, or a schedule's, has no running trainer.", "reason")
-        unchanged = _gauge("data_unchanged_seconds", "How long a schedule's runs have found the same data.")
+        waiting = gauge(
+            "cannot_start", "1 while a job, a schedule's, or a release's pass has no running pod.", "reason"
+        )
+        unchanged = gauge("data_unchanged_seconds", "How long a schedule's runs have found the same data.")
         times = {
-            "due_time": _gauge(
+            "due_time": gauge(
                 "retraining_due_timestamp_seconds", "When a schedule's first run since a success is due."
             ),
-            "last_successful_time": _gauge("last_success_timestamp_seconds", "When a schedule's job last succeeded."),
+            "last_successful_time": gauge("last_success_timestamp_seconds", "When a schedule's job last succeeded."),
         }
-        constraints = {
-            field: _gauge(f"constraint_{field}", text, "constraint", "kind")
-            for field, text in (
-                ("value", "The constraint's gap, ratio or worst group's loss, as in the status."),
-                ("lower", "The lower end of the value's 95% interval."),
-                ("upper", "The upper end of the value's 95% interval."),
-                ("limit", "The constraint's limit."),
-            )
-        }
+        constraints = ConstraintGauges("constraint", "as in the status")
+        releases = {key: status for key, status in self.statuses.items() if isinstance(status, ReleaseStatus)}
         for key, status in self.statuses.items():
-            is_schedule, total = isinstance(status, ScheduleStatus), status.total_spend
-            resource = [key.namespace, SCHEDULE_KIND if is_schedule else KIND, key.name]
+            kind = RELEASE_KIND if key in releases else SCHEDULE_KIND if isinstance(status, ScheduleStatus) else KIND
+            resource = [key.namespace, kind, key.name]
+            if reason := _obstacle(status):
+                waiting.add_metric([*resource, reason], 1)
+            if not isinstance(status, Spending):
+                continue
+            total = status.total_spend
             spend.add_metric([*resource, "search"], total.search_seconds)
             spend.add_metric([*resource, "effective_mitigation"], total.effective_mitigation_seconds)
             spend.add_metric([*resource, "wasted_mitigation"], total.wasted_mitigation_seconds)
@@ -62,8 +62,6 @@ class StatusCollector:
             for field, family in times.items():
                 if moment := getattr(status, field, None):
                     family.add_metric(resource, datetime.fromisoformat(moment).timestamp())
-            if reason := _obstacle(status):
-                waiting.add_metric([*resource, reason], 1)
             if isinstance(status, ScheduleStatus) and status.last_run and status.last_new_data_time:
                 first, last = map(datetime.fromisoformat, (status.last_new_data_time, status.last_run.scheduled_time))
                 unchanged.add_metric(resource, (last - first).total_seconds())
@@ -80,18 +78,16 @@ class StatusCollector:
                         incumbent.passes,
                     )
             for result in outcome.constraints or []:
-                kind = "difference" if result.max_difference else "ratio" if result.min_ratio else "loss"
-                for field, family in constraints.items():
-                    family.add_metric([*resource, result.name, kind], getattr(result, field))
+                constraints.add(resource, result)
         yield from (spend, trials, jobs, fair_loss, plain_loss, incumbents, waiting, unchanged)
-        yield from (*times.values(), *constraints.values())
+        yield from (*times.values(), *constraints.families.values(), *release_metrics(releases))
 
 
 def _obstacle(status: Reconciled) -> str | None:
     if isinstance(status, ScheduleStatus):
         in_order = ClusterReason.SCHEDULED, ClusterReason.SUSPENDED, ClusterReason.LAST_RUN_FAILED
         return None if status.reason in in_order else status.reason
-    assert isinstance(status, Status)
+    assert isinstance(status, Ending)
     return status.reason if status.phase == "Pending" and status.reason != ClusterReason.RETRYING else None
 
 
@@ -99,11 +95,3 @@ def _outcome_of(status: Reconciled) -> Outcome | None:
     if isinstance(status, ScheduleStatus):
         return status.last_run.outcome if status.last_run else None
     return status if isinstance(status, Outcome) else None
-
-
-def _counter(name: str, text: str, *labels: str) -> CounterMetricFamily:
-    return CounterMetricFamily(f"fairautoml_{name}", text, labels=[*_RESOURCE, *labels])
-
-
-def _gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"fairautoml_{name}", text, labels=[*_RESOURCE, *labels])

@@ -1,7 +1,7 @@
 """Decides what should happen to one FairAutoMLSchedule, as the CronJob controller would. Pure, like `plan`."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from fairautoml_api import GROUP
 from fairautoml_api.base import digest
@@ -13,20 +13,29 @@ from fairautoml_api.spec import ScheduleSpec
 from fairautoml_api.status import Outcome, Usage
 
 from .. import OWNER_LABEL, Manifest
-from ..runtime.plans import Notice, Plan, Snapshot, controlled_by, is_going, kueue_labels, timestamp
+from ..runtime.plans import (
+    LONGEST_WAIT,
+    RUN_NOW,
+    Notice,
+    Plan,
+    Snapshot,
+    controlled_by,
+    is_going,
+    kueue_labels,
+    run_now,
+    timestamp,
+)
 from ..settings import Settings
 from . import ledger
+from .breaches import Breach, answer_in, unanswered
 from .conditions import State, set_conditions
-from .job.obstacles import refusal
-from .job.plan import RETRIES, check_runnable
+from .trainers.attempts import RETRIES, check_runnable
+from .trainers.obstacles import refusal
 
 _SCHEDULED_TIME, _TEMPLATE = f"{GROUP}/scheduled-time", f"{GROUP}/template"
-_RUN_NOW = f"{GROUP}/run-now"
 _MOST_ACTIVE_LISTED = 20
 _REFUSALS = (ClusterReason.JOB_REFUSED, ClusterReason.QUOTA_EXCEEDED)
 _PASSING = (None, ClusterReason.STARTING, ClusterReason.DISRUPTED, ClusterReason.RETRYING)
-# A timer does not run while the machine sleeps, nor follow a clock that is set.
-_LONGEST_WAIT = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class _Child:
 
     @property
     def run_now(self) -> str | None:
-        return _run_now(self.manifest)
+        return run_now(self.manifest)
 
     @property
     def ending(self) -> str | None:
@@ -71,7 +80,8 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
     children = sorted(
         (_Child(job, Status.model_validate(job.get("status", {}))) for job in jobs), key=lambda c: c.scheduled_time
     )
-    notices = _follow_children(status, children, _run_now(resource))
+    notices = _follow_children(status, children, run_now(resource))
+    notices += _follow_breaches(status, children, snapshot.related)
     children = [child for child in children if not is_going(child.manifest)]
     delete, create, recheck_after = [], None, None
     state: State = "Stalled"
@@ -85,7 +95,7 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
         created_at = resource["metadata"]["creationTimestamp"]
         delete = [*_beyond_history(children, spec), *_overtaken(children, status)]
         slot = None if spec.suspend else _due_slot(status, spec, cron, created_at, now, notices)
-        asked = token if (token := _run_now(resource)) != status.last_run_now and not slot else None
+        asked = token if (token := run_now(resource)) != status.last_run_now and not slot else None
         due = slot or (now if asked else None)
         # A failed job that came back later would move the alias back to an older template.
         superseded = [child for child in children if child.is_retrying_a_failure]
@@ -95,6 +105,10 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
                 c for c in (*superseded, *(active if spec.concurrency_policy == "Replace" else [])) if c not in delete
             ]
             create = _job_for(resource, schedule, due, asked)
+        elif not (due or active or spec.suspend) and (
+            breach := unanswered(schedule.metadata.name, status, snapshot.related)
+        ):
+            create = _job_for(resource, schedule, now, breach)
         state = _describe(status, resource, spec, cron, now)
         if due and not create and state == "Ready":
             run = "that was asked for" if asked else f"due at {timestamp(due)}"
@@ -105,7 +119,7 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
         if create and (refused or before.reason in _REFUSALS):
             shown = refusal(refused, ClusterReason.JOB_REFUSED) if refused else before
             state, status.reason, status.message = "Stalled", shown.reason, shown.message
-        recheck_after = None if spec.suspend else min(cron.after(now) - now, _LONGEST_WAIT)
+        recheck_after = None if spec.suspend else min(cron.after(now) - now, LONGEST_WAIT)
 
     reason, message = status.reason or state, status.message or ""
     set_conditions(status, state, reason, message, resource["metadata"]["generation"], timestamp(now))
@@ -114,11 +128,7 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
     return Plan(status, notices, [child.manifest for child in delete], create, recheck_after)
 
 
-def _run_now(resource: Manifest) -> str | None:
-    return resource["metadata"].get("annotations", {}).get(_RUN_NOW) or None
-
-
-def _follow_children(status: ScheduleStatus, children: list[_Child], run_now: str | None) -> list[Notice]:
+def _follow_children(status: ScheduleStatus, children: list[_Child], token: str | None) -> list[Notice]:
     """A run counts as started only once its job is seen, so an operator that is killed in between skips none."""
     usages = {
         c.manifest["metadata"]["uid"]: Usage(trials=c.status.total_trials, spend=c.status.total_spend) for c in children
@@ -127,10 +137,12 @@ def _follow_children(status: ScheduleStatus, children: list[_Child], run_now: st
     status.active = [child.name for child in children if not child.ending][-_MOST_ACTIVE_LISTED:] or None
     notices = []
     for child in children:
-        if run_now and child.run_now == run_now != status.last_run_now:
-            status.last_run_now = run_now
-            notices.append(Notice("JobCreated", f"Created {child.name}, as {_RUN_NOW} asked."))
-        if not child.run_now and child.scheduled_time > (status.last_schedule_time or ""):
+        if token and child.run_now == token != status.last_run_now:
+            status.last_run_now = token
+            notices.append(Notice("JobCreated", f"Created {child.name}, as {RUN_NOW} asked."))
+        if not (child.run_now or answer_in(child.manifest)) and child.scheduled_time > (
+            status.last_schedule_time or ""
+        ):
             status.last_schedule_time = child.scheduled_time
             notices.append(Notice("JobCreated", f"Created {child.name}, which was due at {child.scheduled_time}."))
         if child.ending == "Succeeded" and child.status.attempt:
@@ -139,8 +151,9 @@ def _follow_children(status: ScheduleStatus, children: list[_Child], run_now: st
     newest = next((child for child in reversed(children) if child.ending), None)
     if newest and (last is None or newest.scheduled_time >= last.scheduled_time):
         outcome = Outcome(**{name: getattr(newest.status, name) for name in Outcome.model_fields})
-        if last and not outcome.run_id:  # an outage must not silence the alert on a failing holder
+        if last and not (outcome.run_id or outcome.holders):  # an outage must not silence the alert on a failing holder
             outcome.holders, outcome.champion = last.outcome.holders, last.outcome.champion
+        if last and not outcome.run_id:
             outcome.data_fingerprint = last.outcome.data_fingerprint
         if outcome.data_fingerprint != (last and last.outcome.data_fingerprint):
             status.last_new_data_time = newest.scheduled_time
@@ -152,6 +165,21 @@ def _follow_children(status: ScheduleStatus, children: list[_Child], run_now: st
             message = f"{newest.name}: {outcome.message}"
             notices.append(Notice(outcome.reason or outcome.phase, message, outcome.phase == "Failed"))
     return notices
+
+
+def _follow_breaches(status: ScheduleStatus, children: list[_Child], releases: list[Manifest]) -> list[Notice]:
+    earlier = {each.release: each for each in status.breaches or []}
+    # By when they were made. An old job that the history keeps must not pass for a later one that it has dropped.
+    jobs = (child.manifest for child in children if child.scheduled_time >= (status.last_breach_time or ""))
+    latest = earlier | {answer.release: answer for answer in map(answer_in, jobs) if answer}
+    times = (child.scheduled_time for child in children if answer_in(child.manifest))
+    status.last_breach_time = max([status.last_breach_time or "", *times]) or None
+    names = {release["metadata"]["name"] for release in releases}
+    status.breaches = [each for name, each in sorted(latest.items()) if name in names] or None
+    new = (each for each in status.breaches or [] if each != earlier.get(each.release))
+    return [
+        Notice("JobCreated", f"Created {each.job_name}, as the release {each.release} is breached.") for each in new
+    ]
 
 
 def _due_slot(
@@ -204,13 +232,16 @@ def _describe(status: ScheduleStatus, resource: Manifest, spec: ScheduleSpec, cr
     return "Ready"
 
 
-def _job_for(resource: Manifest, schedule: FairAutoMLSchedule, due: datetime, run_now: str | None) -> Manifest:
-    suffix = digest(run_now) if run_now else int(due.timestamp()) // 60  # so no run is made twice
+def _job_for(resource: Manifest, schedule: FairAutoMLSchedule, due: datetime, cause: str | Breach | None) -> Manifest:
+    suffix = digest(cause) if cause else int(due.timestamp()) // 60  # so no run is made twice
     job = schedule.job(f"{schedule.metadata.name}-{suffix}")
     metadata, own = job["metadata"], resource["metadata"]
     metadata["labels"] = kueue_labels(own.get("labels", {})) | metadata["labels"] | {OWNER_LABEL: own["uid"]}
     metadata["annotations"] |= {_SCHEDULED_TIME: timestamp(due), _TEMPLATE: digest(resource["spec"]["jobTemplate"])}
-    metadata["annotations"].pop(_RUN_NOW, None)
-    metadata["annotations"] |= {_RUN_NOW: run_now} if run_now else {}
+    metadata["annotations"].pop(RUN_NOW, None)
+    if isinstance(cause, Breach):
+        cause.mark(job)
+    elif cause:
+        metadata["annotations"][RUN_NOW] = cause
     metadata["ownerReferences"] = controlled_by(resource)
     return job

@@ -71,3 +71,6 @@ class Inventory:
             # Anyone can write an annotation, so it goes into no URL unchecked.
             if controller.children == made and (owner := Key(plural, key.namespace, seen.owner_name)) in self.seen:
                 self._wake(owner)
+            if controller.reads == key.plural:
+                for reader in [each for each in self.seen if each[:2] == (plural, key.namespace)]:
+                    self._wake(reader)

@@ -15,7 +15,9 @@ from ..settings import Settings
 StatusT = TypeVar("StatusT", bound=Reconciled, covariant=True)
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
-PERMIT_ANNOTATION = f"{GROUP}/permit"
+PERMIT_ANNOTATION, RUN_NOW = f"{GROUP}/permit", f"{GROUP}/run-now"
+LONGEST_WAIT = timedelta(minutes=10)
+"""A timer does not run while the machine sleeps, nor follow a clock that is set."""
 WARNING_REASONS = ("FailedCreate", "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox")
 """These show in Events alone."""
 
@@ -36,6 +38,8 @@ class Snapshot:
     """By the uid of the child or pod."""
     refusal: str | None = None
     """What the API server has just said to the child that was planned."""
+    related: list[Manifest] = field(default_factory=list)
+    """All of the namespace's resources of the kind that the controller reads."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Controller:
     children: str
     """The plural of what it creates: batch Jobs, whose pods it is then shown too, or another of our kinds."""
     plan: Callable[[Manifest, Snapshot, datetime, Settings], Plan[Reconciled]]
+    reads: str | None = None
+    """The plural of another of our kinds, whose changes in the namespace it follows."""
 
 
 def timestamp(moment: datetime) -> str:
@@ -85,6 +91,10 @@ def parent_of(resource: Manifest) -> Manifest | None:
     """The reference to the one of our own resources that made this one."""
     references = resource["metadata"].get("ownerReferences", [])
     return next((each for each in references if each.get("apiVersion") == API_VERSION), None)
+
+
+def run_now(resource: Manifest) -> str | None:
+    return resource["metadata"].get("annotations", {}).get(RUN_NOW) or None
 
 
 def is_going(resource: Manifest) -> bool:

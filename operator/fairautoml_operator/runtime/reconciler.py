@@ -71,7 +71,9 @@ class Reconciler:
         # Children first: a pod read afterwards is at least as far along as its Job says.
         children = [each for each in await self._labelled(controller.children, resource) if is_owned_by(each, resource)]
         pods = await self._labelled("pods", resource) if controller.children == "jobs" else []
-        return Snapshot(children, pods, self.poller.reports, self.inventory.warnings_about([*children, *pods]))
+        namespace, warnings = resource["metadata"]["namespace"], self.inventory.warnings_about([*children, *pods])
+        related = await self._api.labelled(controller.reads, namespace, "") if controller.reads else []
+        return Snapshot(children, pods, self.poller.reports, warnings, related=related)
 
     async def _labelled(self, plural: str, owner: Manifest) -> list[Manifest]:
         metadata = owner["metadata"]

@@ -62,6 +62,18 @@ class Direction(StatusModel):
     turned: bool = False
 
 
+class OnArrivals(StatusModel):
+    """The constraints on those of the judged rows that have arrived since an incumbent was trained."""
+
+    since_version: str
+    rows: int
+    constraints: list[ConstraintResult]
+
+    @property
+    def worst(self) -> ConstraintResult:
+        return max(self.constraints, key=lambda result: result.severity)
+
+
 class Audit(StatusModel):
     loss: float | None = None
     """Absent, with `constant_loss`, if the table has no outcomes."""
@@ -80,6 +92,7 @@ class Audit(StatusModel):
     """What `constraints` and `groups` are measured on. The losses are always the audit rows'."""
     holdout: list[ConstraintResult] | None = None
     """Under CrossFitted, the constraints on the audit rows alone."""
+    recent: list[OnArrivals] = []
     notes: list[str]
     learner: str | None = None
     """Absent, with `lottery`, for a model that was made elsewhere."""

@@ -1,7 +1,7 @@
 """The gate: decides from the evidence whether a model may be registered, and puts the result into words."""
 
 from fairautoml_api.spec import FairnessSpec
-from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, WorstConstraint
+from fairautoml_api.status import VERDICTS, ConstraintResult, Outcome, Reason, WorstConstraint, short
 
 from ..wording import figure, listing
 from .evidence import Audit, Evidence
@@ -11,6 +11,10 @@ _IF_FAILED = (
     "chance cannot explain that, so the model must change: its card shows the groups and the features behind it"
 )
 _IF_IN_DOUBT = "only more rows can settle that, as rerunning until it passes proves nothing"
+_IF_RECENT = (
+    "retrain when more have come. The search aims at them once it can tell that the population has shifted, for which"
+    " it needs data.timeColumn if old rows are dropped or corrected"
+)
 _MOST_GROUPS_IN_A_STATUS = 8
 
 
@@ -59,6 +63,10 @@ def shortcoming(audit: Audit, fairness: FairnessSpec) -> tuple[Reason, str] | No
         return Reason.AUDIT_FAILED, (
             f"The verdict is {audit.verdict}, below fairness.minimumVerdict {minimum}: {describe(audit)}; {advice}."
         )
+    for recent in audit.recent if fairness.population == "Auto" else ():
+        if recent.worst.verdict == "Failed":
+            rows = f"{recent.rows:,} of the rows that have arrived since version {recent.since_version} was trained"
+            return Reason.AUDIT_FAILED, f"The model fails on {rows}: {against_its_limit(recent.worst)}; {_IF_RECENT}."
     return None
 
 
@@ -66,8 +74,12 @@ def describe(audit: Audit) -> str:
     result, rows = audit.worst, "all rows, cross-fitted," if audit.evidence == "CrossFitted" else "the audit rows"
     rates = [each.favorable_rate for each in audit.range]
     worst = f", at its worst from a favourable rate of {rates[0]:g} to {rates[-1]:g}," if rates else ""
+    return f"on {rows} {against_its_limit(result, worst)}"
+
+
+def against_its_limit(result: ConstraintResult, remark: str = "") -> str:
     return (
-        f"on {rows} {result.name}{worst} is {figure(result.value)} (95% interval {figure(result.lower)} to"
+        f"{result.name}{remark} is {figure(result.value)} (95% interval {figure(result.lower)} to"
         f" {figure(result.upper)}) against a limit of {result.limit:,.12g}"
     )
 
@@ -85,19 +97,13 @@ def outcome_of(evidence: Evidence, reason: Reason, message: str) -> Outcome:
         )
         outcome.unconstrained_loss = audit.unconstrained_loss and short(audit.unconstrained_loss)
         outcome.constraints = list(map(_for_status, audit.constraints))
-        worst = audit.worst
-        limit = f"{'>=' if worst.min_ratio else '<='}{worst.limit:.12g}"
-        outcome.worst_constraint = WorstConstraint(name=worst.name, value=short(worst.value), limit=limit)
+        outcome.worst_constraint = WorstConstraint.of(audit.worst)
     return outcome
 
 
 def _for_status(result: ConstraintResult) -> ConstraintResult:
-    result = result.model_copy(update={name: short(getattr(result, name)) for name in ("value", "lower", "upper")})
+    result = result.shortened()
     result.coverage = (
         result.coverage and sorted(result.coverage, key=lambda each: each.share)[:_MOST_GROUPS_IN_A_STATUS]
     )
     return result
-
-
-def short(number: float) -> float:
-    return float(f"{number:.6g}")

@@ -1,6 +1,7 @@
 """Judges the model in use, and the versions behind the job's alias and champion, on audit rows new to them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,17 +9,18 @@ import numpy as np
 from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import VERDICTS
 
+from ..data.dataset import Dataset
 from ..data.encoding import EncodedTable
-from ..data.seen import SeenRows
+from ..data.seen import Arrivals, SeenRows
 from ..data.sets import Sets
 from ..fairness.constraint import Policy
-from ..fairness.estimates import MIN_REPORTED_PEOPLE
 from ..losses import Error, ProbabilityLoss
 from ..samples import Predictions
 from ..search.choice import InUse
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
 from .answers import predictions_of
+from .arrivals import are_too_few, judge_arrivals
 from .card.changes import changes_by_group
 from .card.schema import DECLARED, IncumbentReport
 from .card.scores import overall
@@ -26,6 +28,7 @@ from .gate import shortcoming
 from .judging import Observations, judge
 
 MAY_HAVE_SEEN = "so it may have been trained on these audit rows"
+_MOST_ARRIVALS = 200_000
 _ROWS_TO_BREAK_A_TIE = 10_000
 
 
@@ -37,6 +40,15 @@ class StoredModel:
     split_scheme: str = ""
     verdict: str | None = None
     """The one that it was registered with."""
+    seen: SeenRows | None = None
+    arrivals: Arrivals | None = None
+
+    def beside(self, dataset: Dataset, spec: JobSpec) -> "StoredModel":
+        """Adds what it knows of this table's rows."""
+        with suppress(Exception):  # a record that cannot be read is none
+            if self.model and (seen := SeenRows.from_bytes(self.model.seen_rows, self.split_scheme, spec)):
+                return replace(self, seen=seen, arrivals=seen.arrivals(dataset, spec))
+        return self
 
 
 @dataclass(frozen=True)
@@ -57,11 +69,15 @@ class Incumbents:
         self._is_cross_fitted, self._answers = sets.evidence == "CrossFitted", list[_Answers]()
         self.in_use: InUse | None = None
         """On the search's rows: the declared model, or else the champion, or else the alias's version."""
+        self.arrivals: dict[str, np.ndarray] = {}
+        """By version, whether each row of the table has come since it was trained."""
         for each in stored:
             self._reports.append(report := each.report)
             try:
                 if each.model:
                     self._add_stored(each, each.model, table, sets)
+                if each.model and each.arrivals and each.arrivals.is_new.any():
+                    self._judge_on_arrivals(report, each.model, each.arrivals, table)
             except Exception as error:  # its text can quote the rows
                 report.not_comparable = (
                     f"it did not take these rows, or answers in other labels ({type(error).__name__})"
@@ -107,7 +123,7 @@ class Incumbents:
         """Which decisions change can be said of any rows, but how good they are only of those that it never saw."""
         report, spec, policy, dataset = stored.report, self._spec, self._audit_set.policy, table.dataset
         theirs, unseen = predictions_of(model, self._audit_set.raw, policy), None
-        if (seen := SeenRows.from_bytes(model.seen_rows, stored.split_scheme, spec)) is None:
+        if (seen := stored.seen) is None:
             report.not_comparable = f"it has no record of its rows, {MAY_HAVE_SEEN}"
         else:
             unseen = np.flatnonzero(seen.never_seen(dataset, spec)[dataset.split.audit])
@@ -120,9 +136,25 @@ class Incumbents:
         reads = not set(map(casefold, model.columns)).isdisjoint(map(casefold, spec.fairness.attributes))
         self._judge(_Answers(report, np.arange(len(theirs.decisions)), theirs, unseen, policy), reads, stored.verdict)
 
+    def _judge_on_arrivals(
+        self, report: IncumbentReport, model: FairModel, arrivals: Arrivals, table: EncodedTable
+    ) -> None:
+        """On all of them, as it saw none. Rows that it may have seen in another form can only count against it."""
+        self.arrivals[report.version], policy = arrivals.is_new, table.policy
+        rows = np.flatnonzero(arrivals.is_new)
+        rows = rows[np.argsort(table.dataset.split.identities[rows])[:_MOST_ARRIVALS]]
+        theirs = predictions_of(model, table.dataset.rows.raw.iloc[rows], policy)
+        observed = Observations(table.everyone.without_features().take(rows), theirs)
+        recent = judge_arrivals(observed, policy, report.version, arrivals.is_new)
+        if recent and (arrivals.is_certain or recent.worst.verdict == "Failed"):
+            report.recent_rows, report.recent_verdict = recent.rows, recent.worst.verdict
+            report.recent_constraints = recent.constraints
+            report.passes = False if report.recent_verdict == "Failed" else report.passes
+
     def _are_too_few(self, rows: np.ndarray) -> bool:
-        sample, constraints = self._audit_set.sample.take(rows), self._audit_set.policy.constraints
-        return min(c.rows_by_group(sample).min() for c in constraints) < MIN_REPORTED_PEOPLE or not len(sample.outcomes)
+        return are_too_few(sample := self._audit_set.sample.take(rows), self._audit_set.policy) or not len(
+            sample.outcomes
+        )
 
     def _judge(self, answers: _Answers, reads_attributes: bool, earlier_verdict: str | None) -> None:
         if answers.unseen is not None:

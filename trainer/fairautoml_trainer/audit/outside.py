@@ -150,6 +150,8 @@ def _rows_to_judge(model: OutsideModel, dataset: Dataset, spec: JobSpec, all_row
         advice = "leave out --all-rows, or use new data"
         raise invalid_data(f"The model was trained on this very table; {advice}.")
     unseen = rows[seen.never_seen(dataset, spec, all_rows)[rows]] if seen else rows[: len(rows) * all_rows]
+    if seen and (arrivals := seen.arrivals(dataset, spec)) and arrivals.is_past.any():  # its verdict was not of those
+        rows, unseen = (each[~arrivals.is_past[each]] for each in (rows, unseen))
     if not len(unseen) or (seen and not seen.is_enough(len(unseen), len(rows))):
         advice = "use new data" if all_rows or is_its_table else "add --all-rows if it was trained on none of them"
         raise invalid_data(f"Nothing proves of enough of these rows that the model never saw them; {advice}.")

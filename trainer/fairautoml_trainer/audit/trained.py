@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from ..serving.calibrators import RisingMap
 from ..serving.model import FairModel
 from ..wording import figure, listing
 from .answers import predictions_of
+from .arrivals import judge_arrivals
 from .card.build import add_features, add_figures, add_search, card_of
 from .card.schema import Card
 from .directions import directions_of
@@ -31,8 +32,18 @@ from .pooling import judge_cross_fitted
 from .result import FailedSearch, Result
 
 
-def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findings: Findings, choice: Choice) -> Result:
-    """Gathers the evidence and the card. Raises FailedSearch if the trials themselves went wrong."""
+def audit_search(
+    job: FairAutoMLJob,
+    parts: list[DataObject],
+    sets: Sets,
+    findings: Findings,
+    choice: Choice,
+    arrivals: Mapping[str, np.ndarray],
+) -> Result:
+    """Gathers the evidence and the card. Raises FailedSearch if the trials themselves went wrong.
+
+    `arrivals` has, by each incumbent's version, whether each row of the table has come since it was trained.
+    """
     history, pick, problem, rows = findings.history, choice.pick, sets.problem, sets.audit_set
     evidence = Evidence(
         data=sets.facts,
@@ -56,6 +67,7 @@ def audit_search(job: FairAutoMLJob, parts: list[DataObject], sets: Sets, findin
             model = FairModel.load(folder)
         audit, judged = _audit(sets, pick.trial, model, (ours := _predictions(validated, rows.sample)).decisions)
         audit.unconstrained_loss = problem.loss.of(rows.sample, theirs) if theirs else None
+        audit.recent = [own for each in arrivals.items() if (own := judge_arrivals(judged, rows.policy, *each))]
         audit.directions = list(directions_of(problem, names, pick.trial, model.predictor))
         if turned := [each.feature for each in audit.directions if each.turned]:
             audit.notes.append(f"Mitigation turned round the direction of {listing(turned)}.")

@@ -16,9 +16,10 @@ from rich.console import Console
 
 from fairautoml_api.errors import JobError
 from fairautoml_api.logs import configure_logs, without_secrets
-from fairautoml_api.manifest import read_jobs, read_manifest
+from fairautoml_api.manifest import only_one, read_manifest, read_resources
+from fairautoml_api.resource import FairAutoMLJob, FairAutoMLRelease
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import Outcome, Reason
+from fairautoml_api.status import Ending, Outcome, Reason
 
 from .. import QUIET_LIBRARIES
 from ..imports import import_alone, starting_up
@@ -51,17 +52,30 @@ def main(argv: list[str] | None = None) -> int:
     return outcome.exit_code
 
 
-def _run(arguments: argparse.Namespace, results: Console) -> Outcome:
-    job = read_manifest(arguments.manifest)
+def _run(arguments: argparse.Namespace, results: Console) -> Ending:
+    resources, base = read_resources(arguments.manifest), arguments.manifest.parent
+    # A file that has a job is run for that, whatever else it holds.
+    jobs: list[FairAutoMLJob | FairAutoMLRelease] = [each for each in resources if isinstance(each, FairAutoMLJob)]
+    resource = only_one(jobs or resources, arguments.manifest)
+    summary_to = results if arguments.log_format == "text" else None
+    if isinstance(resource, FairAutoMLRelease):
+        with _starting(arguments.link), starting_up():
+            import_alone(["xgboost", "flaml"], [])
+            from . import release
+        return release.run(resource, base, arguments.link, summary_to)
+    with _starting(arguments.link), _quick_imports(resource.spec):
+        from .run import run
+    return run(resource, base, arguments.link, _console(sys.stderr), summary_to)
+
+
+@contextmanager
+def _starting(link: PodLink) -> Iterator[None]:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # an import can swallow what the handler raises
     try:
-        arguments.link.serve()
-        with _quick_imports(job.spec):
-            from .run import run
+        link.serve()
+        yield
     finally:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    summary_to = results if arguments.log_format == "text" else None
-    return run(job, arguments.manifest.parent, arguments.link, _console(sys.stderr), summary_to)
 
 
 def _check(arguments: argparse.Namespace, results: Console) -> Outcome:
@@ -70,9 +84,9 @@ def _check(arguments: argparse.Namespace, results: Console) -> Outcome:
     for manifest in arguments.manifests:
         subject = f"{manifest}: " * (len(arguments.manifests) > 1)
         try:
-            for job in read_jobs(manifest):
+            for job in read_resources(manifest):
                 conclusion = f"{job.metadata.name} is a valid manifest."
-                if not arguments.offline:
+                if not arguments.offline and not isinstance(job, FairAutoMLRelease):
                     with _quick_imports(job.spec):
                         from .check import check
 
@@ -121,7 +135,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, function: object, purpose: str) -> Callable[..., object]:
-        codes = "Exit codes: 0 success; 1 try again; 2 the spec or data must change; 3 no model passed."
+        codes = "Exit codes: 0 success; 1 try again; 2 the spec or data must change; 3 no model passed, or a breach."
         (own := commands.add_parser(name, help=purpose, epilog=codes)).set_defaults(command=function)
         own.add_argument("--json", action="store_true", help="print the status as JSON, and nothing else, on stdout")
         own.add_argument("--outcome-file", type=Path, help="also write the status here, in at most 4,096 bytes")
@@ -130,7 +144,8 @@ def _parser() -> argparse.ArgumentParser:
         return own.add_argument
 
     one_resource = "a YAML or JSON file that holds one FairAutoMLJob or FairAutoMLSchedule"
-    command("run", _run, "run a FairAutoMLJob without a cluster")("manifest", type=Path, help=one_resource)
+    add = command("run", _run, "run a FairAutoMLJob, or one pass of a FairAutoMLRelease, without a cluster")
+    add("manifest", type=Path, help=f"{one_resource}, or one FairAutoMLRelease")
     add = command("check", _check, "show how a manifest's table is understood, without training")
     add("manifests", nargs="+", type=Path, metavar="manifest", help="each may hold several resources")
     add("--offline", action="store_true", help="check only the manifest, and read no data")

@@ -40,15 +40,17 @@ class Dataset:
         """The features, as the training rows alone decide them, and every row's matrix."""
         rows, split, features = self.rows, self.split, list[Column]()
         matrix = np.empty((len(rows.frame), len(split.columns)), np.float32)
-        in_order = np.sort(split.train)  # reading a large column in the order of hashes is slow
+        in_order = np.sort(
+            fitted := np.append(split.train, split.earlier)
+        )  # reading a large column in the order of hashes is slow
         for name in split.columns:
             column, cells = rows.schema[name], rows.frame[name]
             if isinstance(column, Quantity):
-                values = (column := with_origin(column, cells, split.train)).scaled(cells)
+                values = (column := with_origin(column, cells, fitted)).scaled(cells)
             else:
                 assert isinstance(column, Category)
                 as_written = name in spec.data.categorical and tells_spellings_apart(cells, rows.layout)
-                values = (column := with_categories(column, cells, split.train, split.people, as_written)).encode(cells)
+                values = (column := with_categories(column, cells, fitted, split.people, as_written)).encode(cells)
             if varies(values[in_order]):
                 matrix[:, len(features)] = values
                 features.append(column)

@@ -1,7 +1,7 @@
 """A dataset as numbers, and its three sets as the search and the audit take them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,12 @@ class EncodedTable:
         that of the rows which the audit draws, or None if they are not drawn by chance."""
         rows, parsed = sets[-1], self.dataset.rows
         sample = self.everyone.take(rows)
-        check_group_sizes(self.policy.constraints, self.everyone, sets, self.everyone if share else sample, share or 1)
+        pool = (
+            self.everyone.without_features().take(np.concatenate(sets))
+            if len(self.dataset.split.past)
+            else self.everyone
+        )
+        check_group_sizes(self.policy.constraints, self.everyone, sets, pool if share else sample, share or 1)
         groups = partitions(parsed.frame, self.everyone.people, rows, spec.fairness)
         frames = parsed.raw.iloc[rows], parsed.frame.iloc[rows]
         return AuditSet(sample, *frames, self.features, self.policy, groups, self.notes)
@@ -82,6 +87,9 @@ class EncodedTable:
             directions=directions_of(self.features, self.dataset.rows.frame, spec),
             keeps_directions=spec.keeps_other_directions,
         )
+        if len(split.earlier):
+            in_no_group = [np.full(len(split.earlier), len(each.groups)) for each in policy.constraints]
+            problem = replace(problem, earlier=replace(self.everyone.take(split.earlier), groups=in_no_group))
         return problem, int(counts[split.audit].sum())
 
 

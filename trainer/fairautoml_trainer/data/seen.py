@@ -13,7 +13,7 @@ import pandas as pd
 
 from fairautoml_api.spec import JobSpec
 
-from ..serving.bits import unit_interval
+from ..serving.bits import mix, unit_interval
 from ..serving.grammar import as_numbers, casefold, is_numeric
 from .dataset import Dataset
 from .hashing import BLANK_WORD
@@ -24,7 +24,21 @@ FORMAT_VERSION = 1
 # So a row that was not in the table has a mark of one that was by a chance of one in a thousand.
 _SPARE_BITS = 10
 _BEYOND_CHANCE = 10 / 2**_SPARE_BITS
+_MARKS = "seen", "audited", "past"
+_FEW_BESIDE_THE_NEW = 0.1
 _NO_MARKS = np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """For each row of a later table."""
+
+    is_new: np.ndarray
+    """Whether the model's own table lacked it."""
+    is_past: np.ndarray
+    """Whether the model took it to be from before a shift."""
+    is_certain: bool
+    """Whether the new ones have arrived. If many of its rows are gone, they may be those, corrected."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +51,34 @@ class SeenRows:
     """The id column, the seed and the audit's share, if those drew the audit."""
     until: tuple[str, float] | None = None
     """The time column, and the latest time that it saw."""
+    since: float | None = None
+    """The time of a shift of the population."""
     seen: np.ndarray = field(default_factory=_NO_MARKS.copy)
     audited: np.ndarray = field(default_factory=_NO_MARKS.copy)
+    past: np.ndarray = field(default_factory=_NO_MARKS.copy)
+    """Those from before a shift of the population, seen or not."""
 
     @classmethod
     def of(cls, dataset: Dataset, spec: JobSpec) -> Self:
         split, data = dataset.split, spec.data
-        bits, seen = len(split.identities).bit_length() + _SPARE_BITS, np.append(split.train, split.validation)
-        marks = (np.sort(split.identities[rows] >> np.uint64(64 - bits)) for rows in (seen, split.audit))
-        until = None
+        bits, seen = (
+            len(split.identities).bit_length() + _SPARE_BITS,
+            np.concatenate([split.train, split.validation, split.earlier]),
+        )
+        marks = (np.sort(split.identities[rows] >> np.uint64(64 - bits)) for rows in (seen, split.audit, split.past))
+        until = since = None
         if data.time_column:
-            until = data.time_column, float(as_numbers(dataset.rows.frame[data.time_column])[seen].max())
+            times = as_numbers(dataset.rows.frame[data.time_column])
+            until = data.time_column, float(times[seen].max())
+            since = float(np.delete(times, split.past).min()) if len(split.past) else None
         by_person = (
             (data.id_column, data.split.seed, data.split.audit) if data.id_column and data.drawn_audit_share else None
         )
-        return cls(dataset.fingerprint, split.scheme, split.columns, bits, by_person, until, *marks)
+        return cls(dataset.fingerprint, split.scheme, split.columns, bits, by_person, until, since, *marks)
 
     def to_bytes(self) -> bytes:
         facts = {each.name: getattr(self, each.name) for each in fields(self)}
-        steps = {name: np.diff(facts.pop(name), prepend=np.uint64(0)) for name in ("seen", "audited")}  # packs well
+        steps = {name: np.diff(facts.pop(name), prepend=np.uint64(0)) for name in _MARKS}  # packs well
         np.savez_compressed(file := io.BytesIO(), facts=json.dumps(facts | {"formatVersion": FORMAT_VERSION}), **steps)
         return file.getvalue()
 
@@ -71,7 +94,7 @@ class SeenRows:
             facts = json.loads(stored["facts"].item())
             if facts.pop("formatVersion") != FORMAT_VERSION:
                 return None
-            return cls(**facts, seen=stored["seen"].cumsum(), audited=stored["audited"].cumsum())
+            return cls(**facts, **{name: stored[name].cumsum() for name in _MARKS})
 
     def is_enough(self, never_seen: int, at_hand: int) -> bool:
         """Whether so many rows make a fair trial: half as many as it was audited on, or as there are."""
@@ -85,9 +108,8 @@ class SeenRows:
             return np.isin(np.arange(len(frame)), split.audit)
         named = {casefold(name): name for name in frame.columns}
         by_marks = is_recognised = np.zeros(len(frame), bool)
-        if self.columns and all(casefold(name) in named for name in self.columns):
-            contents = contents_of(frame, (named[casefold(name)] for name in self.columns))
-            marks = pd.Series(identities(contents, frame, spec, dataset.rows.layout) >> np.uint64(64 - self.bits))
+        if found := self._marks_in(dataset, spec):
+            contents, marks = found
             is_seen = marks.isin(self.seen).to_numpy()
             by_marks = ~is_seen if pd.Series(self.seen).isin(marks).all() else ~is_seen & marks.isin(self.audited)
             # Ids may have been dealt again, and times stamped again. Among twins, the marks cannot say which is which.
@@ -102,3 +124,30 @@ class SeenRows:
         if self.until and (name := named.get(casefold(self.until[0]))) and is_numeric(frame[name]):
             return np.asarray(by_marks | ((as_numbers(frame[name]) > self.until[1]) & ~is_recognised))
         return np.asarray(by_marks)
+
+    def arrivals(self, dataset: Dataset, spec: JobSpec) -> Arrivals | None:
+        if not (found := self._marks_in(dataset, spec)):
+            return None
+        (contents, marks), frame, name = found, dataset.rows.frame, spec.data.time_column
+        known = pd.Series(np.unique(np.concatenate([self.seen, self.audited, self.past])))
+        flags = np.column_stack([~marks.isin(known), marks.isin(self.past)])
+        times = as_numbers(frame[name]) if name else np.zeros(len(frame))
+        # Twins are numbered in the order of their groups and outcomes, which must not decide who is new.
+        twins = np.flatnonzero(pd.Series(contents).duplicated(keep=False))
+        alike, by_chance = (times[twins], contents[twins]), mix(dataset.split.identities[twins], np.uint64(2))
+        flags[twins[np.lexsort((by_chance, *alike))]] = flags[twins[np.lexsort(alike)]]
+        is_new, is_past = flags.T
+        is_past = is_past & (is_past.mean() > _BEYOND_CHANCE)
+        if name and self.until and casefold(self.until[0]) == casefold(name):  # a corrected row keeps its time
+            is_past = is_past if self.since is None else np.where(times == self.since, is_past, times < self.since)
+            return Arrivals(is_new & (times >= self.until[1]), is_past, is_certain=True)
+        return Arrivals(is_new, is_past, bool((~known.isin(marks)).sum() <= _FEW_BESIDE_THE_NEW * is_new.sum()))
+
+    def _marks_in(self, dataset: Dataset, spec: JobSpec) -> tuple[np.ndarray, pd.Series] | None:
+        """Each row's contents and mark, if the table has the columns that they were made from."""
+        frame = dataset.rows.frame
+        named = {casefold(name): name for name in frame.columns}
+        if not self.columns or any(casefold(name) not in named for name in self.columns):
+            return None
+        contents = contents_of(frame, (named[casefold(name)] for name in self.columns))
+        return contents, pd.Series(identities(contents, frame, spec, dataset.rows.layout) >> np.uint64(64 - self.bits))

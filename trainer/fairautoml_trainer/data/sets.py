@@ -27,6 +27,8 @@ class DataFacts(StatusModel):
     duplicate_share: float
     copies: int = 0
     """Rows that were left out as copies of others."""
+    past_rows: int = 0
+    """Rows from before a shift of the population, which are in none of the three sets."""
     audit_sketch: str = ""
     """A hash that is alike for audits of mostly the same rows."""
 
@@ -40,12 +42,14 @@ class DataFacts(StatusModel):
             blank_targets=int((~dataset.rows.has_outcome).sum()),
             duplicate_share=split.duplicate_share,
             copies=dataset.copies,
+            past_rows=len(split.past),
             audit_sketch=split.audit_sketch,
         )
 
     @property
     def row_counts(self) -> str:
         sizes = {"training": self.train_rows, "validation": self.validation_rows, "audit": self.audit_rows}
+        sizes["from before a shift"] = self.past_rows
         return (
             f"{', '.join(f'{count:,} {name}' for name, count in sizes.items() if count)}; {self.duplicate_share:.1%}"
             f" alike; {self.copies:,} copies left out; {self.blank_targets:,} with a blank target"

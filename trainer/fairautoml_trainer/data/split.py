@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .layout import Role
 from .rows import ParsedRows
 
 SCHEME_VERSION = 2
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Split:
     """Much the same for audits of much the same people."""
     duplicate_share: float
     notes: list[str]
+    past: np.ndarray = field(default_factory=_NO_ROWS.copy)
+    """Those from before a shift of the population, which are in none of the three sets."""
+    earlier: np.ndarray = field(default_factory=_NO_ROWS.copy)
+    """Those of them that help to fit."""
 
     @property
     def sets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -33,11 +33,11 @@ class Folds:
     @classmethod
     def of(cls, problem: Problem) -> "Folds":
         if not problem.cross_validated:
-            return cls([Fold(problem, problem.validation)], problem.validation)
+            return cls([Fold(problem.fitting(problem.train), problem.validation)], problem.validation)
         rows = problem.held_out
         places = fold_of_each(rows, problem.target.classes)
         trained_on = (rows.take(places != place) for place in range(_FOLDS))
-        within = (replace(problem, train=train, validation=train, cross_validated=False) for train in trained_on)
+        within = (replace(problem.fitting(train), validation=train, cross_validated=False) for train in trained_on)
         parts = [Fold(own, rows.take(places == place)) for place, own in enumerate(within)]
         return cls(parts, rows.take(np.argsort(places, kind="stable")))
 

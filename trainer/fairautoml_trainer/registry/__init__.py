@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from fairautoml_api.errors import invalid_spec
 from fairautoml_api.spec import JobSpec
 
+from ..audit.card.schema import IncumbentReport
 from ..audit.incumbents import StoredModel
 from ..audit.outside_model import OutsideModel
 from ..audit.result import Result
@@ -25,6 +26,10 @@ class Registry:
 
     def incumbents(self, facts: DataFacts) -> Iterable[StoredModel]:
         return ()
+
+    def note_incumbents(self, reports: list[IncumbentReport]) -> list[IncumbentReport]:
+        """Records how they were judged in a run that gives no result, and returns them with their aliases."""
+        return reports
 
     def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:
         """Opens any model, which runs its code."""

@@ -48,8 +48,10 @@ class Checkpoints:
     def is_finished(self) -> bool:
         return self.latest is not None and self.latest.finished
 
-    def furthest(self, key: str, problem: Problem) -> Findings | None:
-        for run_id, pointer in sorted(self._pointers(key), key=lambda pair: (not pair[1].finished, -pair[1].seconds)):
+    def furthest(self, key: str, problem: Problem, past_rows: int) -> Findings | None:
+        """Beside other incumbents, the same table may have shown another shift, and its trials other figures."""
+        alike = (pair for pair in self._pointers(key) if self._past_rows_of(pair[0]) == past_rows)
+        for run_id, pointer in sorted(alike, key=lambda pair: (not pair[1].finished, -pair[1].seconds)):
             with self._runs.fetched(f"runs:/{run_id}/{_FOLDER}/{pointer.file}") as archive:
                 try:
                     if archive:
@@ -95,6 +97,9 @@ class Checkpoints:
                 self._client.delete_tag(run_id, tags.CHECKPOINT)
                 with suppress(*FAILURES):  # the trainer may be allowed to write, and not to delete
                     get_artifact_repository(self._client.get_run(run_id).info.artifact_uri).delete_artifacts(_FOLDER)
+
+    def _past_rows_of(self, run_id: str) -> int:
+        return int(self._client.get_run(run_id).data.tags.get(tags.PAST_ROWS, 0))
 
     def _pointers(self, key: str) -> Iterator[tuple[str, _Pointer]]:
         for run in self._runs.with_key(key):

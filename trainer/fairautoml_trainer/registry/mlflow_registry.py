@@ -52,7 +52,7 @@ class MlflowRegistry(Registry):
     @classmethod
     @contextmanager
     def opened(cls, job: FairAutoMLJob, permit: Permit | None = None, variant: str = "") -> Iterator[Self]:
-        server = Server.of(job.spec)
+        server = Server.of(job.spec.registry, job.spec.data.s3)
         logger.info("Checking the registry at %s", server.shown)
         with server.session():
             server.check_support()
@@ -83,11 +83,20 @@ class MlflowRegistry(Registry):
             report.not_comparable = "it predicts another column"
         else:
             try:
-                model = load_model(self.runs, f"models:/{version.name}/{version.version}")
+                model = load_model(self.server, self.job.model_name, f"models:/{version.name}/{version.version}")
                 return StoredModel(report, model, version.tags[tags.SPLIT_SCHEME], version.tags.get(tags.VERDICT))
             except NotLoaded as error:
                 report.not_comparable = f"it did not load ({error})"
         return StoredModel(report)
+
+    def note_incumbents(self, reports: list[IncumbentReport]) -> list[IncumbentReport]:
+        holding, known = self.versions.holding(), {each.version: each for each in reports}
+        numbers = {alias: str(version.version) for alias, version in holding.items()}
+        reports = [
+            known[number].model_copy(update={"alias": alias}) for alias, number in numbers.items() if number in known
+        ]
+        self._publisher.report_retests(reports)
+        return reports
 
     def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:
         return any_model(uri, spec)
@@ -98,7 +107,7 @@ class MlflowRegistry(Registry):
         )
         with suppress(NotLoaded):  # then nothing shows that an incumbent is better
             if result and with_model and result.evidence.model_uri:
-                return replace(result, model=load_model(self.runs, result.evidence.model_uri))
+                return replace(result, model=load_model(self.server, self.job.model_name, result.evidence.model_uri))
         return result
 
     def _key_of(self, facts: DataFacts) -> str:
@@ -138,7 +147,7 @@ class MlflowRegistry(Registry):
         checkpoints.discard(self._key)
 
     def starting_point(self, sets: Sets) -> tuple[Findings, Proposal | None]:
-        if findings := self._checkpoints.furthest(self._key, sets.problem):
+        if findings := self._checkpoints.furthest(self._key, sets.problem, sets.facts.past_rows):
             logger.info("Going on from a checkpoint of %d trials", len(findings.history.trials))
         return findings or super().starting_point(sets)[0], self.versions.last_winner(sets.facts)
 

@@ -29,7 +29,6 @@ from ..extensions import extension_packages
 from ..serving.model import PARAMETERS, FairModel
 from ..serving.self_check import requirements
 from . import tags
-from .runs import Runs
 from .server import LASTING, Server
 
 
@@ -76,9 +75,9 @@ def save_pyfunc(model: FairModel, folder: Path, details: Model | None = None) ->
         )
 
 
-def load_model(runs: Runs, uri: str) -> FairModel:
+def load_model(server: Server, model_name: str, uri: str) -> FairModel:
     """Reads a stored model with our code. Its own would run here, with this namespace's credentials."""
-    with runs.fetched(uri) as folder:
+    with server.fetched(uri, model_name) as folder:
         try:
             if folder:
                 return FairModel.load(folder / "data/model", extension_packages())
@@ -93,7 +92,7 @@ def any_model(uri: str, spec: JobSpec) -> Iterator[OutsideModel]:
     is_on_server = uri.startswith(("models:", "runs:", "mlflow-artifacts:"))
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as session:
         if is_on_server:
-            session.enter_context(Server.of(spec).session())
+            session.enter_context(Server.of(spec.registry, spec.data.s3).session())
         try:
             folder = Path(uri if Path(uri).is_dir() else mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
             loaded = FairModel.load(folder) if (folder / "model.json").exists() else mlflow.pyfunc.load_model(folder)

@@ -5,10 +5,9 @@ import itertools
 import json
 import math
 import os
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
@@ -16,9 +15,8 @@ from urllib.parse import urlparse
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, RunTag, ViewType
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from fairautoml_api.errors import JobError, invalid_spec
+from fairautoml_api.errors import JobError
 from fairautoml_api.pod_link import IMAGE_VARIABLE
 from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Reason
@@ -92,7 +90,7 @@ class Runs:
         """Opens a run for a while. Its inputs are stored first, which shows that artifacts can be written."""
         spec, client = self._job.spec, self.client
         name = self._job.metadata.name[:_LONGEST_RUN_NAME]
-        run = client.create_run(self._experiment_id(), tags=identity, run_name=name).info
+        run = client.create_run(self.server.experiment_id(self._job.model_name), tags=identity, run_name=name).info
         run_id = run.run_id
         try:
             settings = spec.search.model_dump(by_alias=True, exclude_none=True, exclude={"parallelism", "ray"})
@@ -136,19 +134,8 @@ class Runs:
                 " --artifacts-destination, and set a new registry.modelName, as an experiment keeps its location.",
             )
 
-    @contextmanager
-    def fetched(self, uri: str) -> Iterator[Path | None]:
-        """Downloads artifacts for a while, or gives None if they are gone. MLflow reports that as it does an outage,
-        which must not pass for it: so after a failure this lists the experiment's store, and raises if that fails."""
-        with tempfile.TemporaryDirectory() as scratch:
-            found = None
-            for _ in range(2):
-                try:
-                    found = found or Path(mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
-                except (*FAILURES, OSError):
-                    if experiment := self.client.get_experiment_by_name(self._job.model_name):
-                        get_artifact_repository(f"{experiment.artifact_location}/none").list_artifacts("none")
-            yield found
+    def fetched(self, uri: str) -> AbstractContextManager[Path | None]:
+        return self.server.fetched(uri, self._job.model_name)
 
     def log_trials(self, run_id: str, history: History, began: float) -> None:
         names, fair_loss, metrics, described = self._job.spec.fairness.constraint_names(), math.inf, [], []
@@ -190,8 +177,7 @@ class Runs:
         raise JobError(Reason.REGISTRY_UNUSABLE, f"{message}; {_SEARCH_AGAIN}.")
 
     def card_link(self, run_id: str) -> str:
-        """Within the MLflow UI, under whatever address the reader has for it."""
-        return f"#/experiments/{self.client.get_run(run_id).info.experiment_id}/runs/{run_id}/artifacts/{page.PAGE}"
+        return self.server.artifact_link(run_id, page.PAGE)
 
     def _artifact(self, run_id: str, name: str) -> bytes:
         with self.fetched(f"{self.client.get_run(run_id).info.artifact_uri}/{name}") as path:
@@ -215,17 +201,6 @@ class Runs:
             if own.get(tags.FINGERPRINT) == facts.fingerprint
             or are_mostly_the_same(own[tags.AUDIT_SKETCH].partition(":")[2], facts.audit_sketch)
         ]
-
-    def _experiment_id(self) -> str:
-        name = self._job.model_name
-        if self.client.get_experiment_by_name(name) is None:
-            with tolerating("RESOURCE_ALREADY_EXISTS"):
-                return self.client.create_experiment(name, self.server.artifact_root)
-        experiment = self.client.get_experiment_by_name(name)
-        if experiment.lifecycle_stage != "active":
-            advice = "set another registry.modelName, or restore it and run again (in a cluster, with a new rerunToken)"
-            raise invalid_spec(f"The MLflow experiment {name!r} was deleted; {advice}.")
-        return experiment.experiment_id
 
 
 def _dataset(part: DataObject) -> DatasetInput:

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,14 +18,15 @@ import mlflow
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 from requests import RequestException, Response
 from sqlalchemy.exc import SQLAlchemyError
 
-from fairautoml_api.errors import JobError
+from fairautoml_api.errors import JobError, invalid_spec
 from fairautoml_api.logs import without_secrets
-from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec import RegistrySpec, S3Spec
 from fairautoml_api.status import Reason
 
 from .. import QUIET_LIBRARIES
@@ -82,9 +84,9 @@ class Server:
     environment: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, spec: JobSpec) -> "Server":
-        environment = s3_environment(spec.data.s3)
-        if uri := spec.registry.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
+    def of(cls, registry: RegistrySpec, data: S3Spec) -> "Server":
+        environment = s3_environment(data)
+        if uri := registry.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
             return cls(uri, None, environment)
         folder = EMBEDDED_FOLDER.resolve()
         folder.mkdir(exist_ok=True)
@@ -125,6 +127,34 @@ class Server:
         """Refuses a server without logged models."""
         if self.uri.startswith("http") and (old := re.fullmatch(r"[0-2](\.\w+)+", self._get("/version").text.strip())):
             raise JobError(Reason.REGISTRY_UNUSABLE, f"The server at {self.shown} runs MLflow {old[0]}; {_SUPPORTED}.")
+
+    @contextmanager
+    def fetched(self, uri: str, model_name: str) -> Iterator[Path | None]:
+        """Downloads artifacts for a while, or gives None if they are gone. MLflow reports that as it does an outage,
+        which must not pass for it: so after a failure this lists the experiment's store, and raises if that fails."""
+        with tempfile.TemporaryDirectory() as scratch:
+            found = None
+            for _ in range(2):
+                try:
+                    found = found or Path(mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
+                except (*FAILURES, OSError):
+                    if experiment := self.client.get_experiment_by_name(model_name):
+                        get_artifact_repository(f"{experiment.artifact_location}/none").list_artifacts("none")
+            yield found
+
+    def experiment_id(self, name: str) -> str:
+        if self.client.get_experiment_by_name(name) is None:
+            with tolerating("RESOURCE_ALREADY_EXISTS"):
+                return self.client.create_experiment(name, self.artifact_root)
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment.lifecycle_stage != "active":
+            advice = "set another registry.modelName, or restore it and run again (in a cluster, with a new rerunToken)"
+            raise invalid_spec(f"The MLflow experiment {name!r} was deleted; {advice}.")
+        return experiment.experiment_id
+
+    def artifact_link(self, run_id: str, name: str) -> str:
+        """Within the MLflow UI, under whatever address the reader has for it."""
+        return f"#/experiments/{self.client.get_run(run_id).info.experiment_id}/runs/{run_id}/artifacts/{name}"
 
     def serves(self, run_id: str, artifact: str) -> bool:
         return self._get("/get-artifact", run_uuid=run_id, path=artifact).ok

@@ -16,6 +16,7 @@ KEY = "fairautoml.key"
 NAMESPACE = "fairautoml.namespace"
 FINGERPRINT = "fairautoml.data.fingerprint"
 AUDIT_SKETCH = "fairautoml.data.audit_sketch"
+PAST_ROWS = "fairautoml.data.past_rows"
 VERDICT = "fairautoml.verdict"
 EVIDENCE = "fairautoml.evidence"
 LOSS_NAME = "fairautoml.loss_name"
@@ -32,8 +33,13 @@ OWNER = "fairautoml.owner"
 SPEC = "fairautoml.spec"
 IMAGE = "fairautoml.image"
 REGISTERED = "fairautoml.registered"
+STANDING = "fairautoml.standing"
+RELEASED_AT, RELEASED_BY = "fairautoml.released_at", "fairautoml.released_by"
+RELEASED_REVISION = "fairautoml.released_revision"
+MONITOR_OF = "fairautoml.monitor_of"
 # The starts of names that end in a hash.
 PINNED, HANDLED = "fairautoml.pinned", "fairautoml.handled"
+RELEASE, FINDING = "fairautoml.release", "fairautoml.finding"
 # The card and the run's datasets have everything in full.
 _MOST_OBJECTS, _MOST_CHARACTERS = 10, 5000
 
@@ -55,7 +61,7 @@ def search_tags(job: FairAutoMLJob, key: str, facts: DataFacts) -> dict[str, str
         AUDIT_SKETCH: sketch_prefix(job) + facts.audit_sketch,
         SETTINGS: settings_key(job),
         TARGET: job.spec.data.target,
-    }
+    } | ({PAST_ROWS: str(facts.past_rows)} if facts.past_rows else {})
 
 
 def result_tags(card: Card) -> dict[str, str]:

@@ -8,7 +8,8 @@ import mlflow
 
 from fairautoml_api.errors import invalid_spec
 from fairautoml_api.resource import FairAutoMLJob
-from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec import JobSpec, RegistrySpec
+from fairautoml_api.spec.registry import CHAMPION
 
 from ..data.sets import DataFacts
 from ..data.split import goes_on_from
@@ -18,8 +19,14 @@ from .key import pin_key
 from .permit import Permit
 from .server import tolerating
 
-CHAMPION = "champion"
 _LONGEST_NAME = 256
+
+
+def check_owner(model: Any, namespace: str, registry: RegistrySpec) -> None:
+    if (owner := model.tags.get(tags.NAMESPACE)) != namespace and not registry.allow_foreign_model:
+        whose = f"belongs to the namespace {owner!r}" if owner else "was not made by a FairAutoMLJob"
+        advice = "set another registry.modelName, or set registry.allowForeignModel to true"
+        raise invalid_spec(f"The registered model {model.name!r} {whose}; {advice}.")
 
 
 class Versions:
@@ -31,11 +38,7 @@ class Versions:
 
     def check_ownership(self) -> None:
         with tolerating("RESOURCE_DOES_NOT_EXIST"):
-            owner = self._model().tags.get(tags.NAMESPACE)
-            if owner != self._job.metadata.namespace and not self._job.spec.registry.allow_foreign_model:
-                whose = f"belongs to the namespace {owner!r}" if owner else "was not made by a FairAutoMLJob"
-                advice = "set another registry.modelName, or set registry.allowForeignModel to true"
-                raise invalid_spec(f"The registered model {self._name!r} {whose}; {advice}.")
+            check_owner(self._model(), self._job.metadata.namespace, self._job.spec.registry)
 
     def _model(self) -> Any:
         with tolerating("PERMISSION_DENIED"):

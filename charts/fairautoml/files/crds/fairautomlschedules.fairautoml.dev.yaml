@@ -63,7 +63,7 @@ spec:
         - spec
         properties:
           spec:
-            description: What to train, and the limits it must meet.
+            description: What is asked for.
             properties:
               schedule:
                 description: 'When to run: five cron fields, such as "0 3 * * 1", or @hourly, @daily, @weekly, @monthly or @yearly.'
@@ -629,6 +629,12 @@ spec:
                             enum:
                             - Auto
                             - Holdout
+                            type: string
+                          population:
+                            description: 'Whom the limits are to hold for. Where a retraining finds that the population has shifted, Auto takes the rows since the shift. Whole takes the whole table, as suits one with seasons. Default: Auto.'
+                            enum:
+                            - Auto
+                            - Whole
                             type: string
                           margin:
                             description: 'Auto aims inside the limit, so that the true gap is within it with 95% confidence, and cross-validates on small tables. None aims at the limit, on the validation rows. Default: Auto.'
@@ -1424,6 +1430,28 @@ spec:
               lastRunNow:
                 type: string
                 description: The latest value of the annotation fairautoml.dev/run-now that has started a run.
+              lastBreachTime:
+                type: string
+                description: When a breach last started a run.
+              breaches:
+                items:
+                  properties:
+                    release:
+                      description: The FairAutoMLRelease.
+                      type: string
+                    request:
+                      description: As in its status.retraining.
+                      type: string
+                    jobName:
+                      description: The FairAutoMLJob that was started.
+                      type: string
+                  required:
+                  - release
+                  - request
+                  - jobName
+                  type: object
+                type: array
+                description: For each release that names this schedule, the latest breach that has started a run.
               lastRun:
                 properties:
                   jobName:
@@ -1448,7 +1476,7 @@ spec:
                         type: string
                       reason:
                         type: string
-                        description: Why, in one word, such as Registered, Unchanged, NoFairModel, AuditFailed or InvalidData.
+                        description: Why, in one word, such as Registered, AuditFailed, Released, Breached or InvalidData.
                       message:
                         type: string
                         description: What happened, and what to do about it.
@@ -1615,6 +1643,17 @@ spec:
                             passes:
                               type: boolean
                               description: Whether it would be registered today. Where the audit rows are too few for a verdict, its own stands unless they show Failed.
+                            recentRows:
+                              type: integer
+                              description: How many rows have arrived since it was trained, if they are enough to judge it on.
+                            recentVerdict:
+                              enum:
+                              - Confirmed
+                              - Passed
+                              - Inconclusive
+                              - Failed
+                              type: string
+                              description: Its verdict on all of those. With Failed it does not pass.
                             changed:
                               type: number
                               description: The share of its decisions on the audit rows that the new model changes; in regression, the mean change.

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -31,13 +32,20 @@ _STYLE: Any = {
 
 
 def charts_of(card: Card) -> dict[str, list[Markup]]:
-    """By the section that shows them. A notebook's own style stays out of them."""
+    """By the section that shows them."""
+    with styled():
+        kinds = {"frontier": _frontier, "ratios": _ratios, "effects": _effects}
+        return {name: list(map(svg_of, draw(card))) for name, draw in kinds.items()}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """A notebook's own style stays out."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
-        kinds = {"frontier": _frontier, "ratios": _ratios, "effects": _effects}
-        return {name: list(map(_svg, draw(card))) for name, draw in kinds.items()}
+        yield
 
 
 def _frontier(card: Card) -> Iterator[Figure]:
@@ -108,6 +116,6 @@ def _short(text: str, most: int) -> str:
     return printable if len(printable) <= most else f"{printable[: most - 1]}…"
 
 
-def _svg(figure: Figure) -> Markup:
+def svg_of(figure: Figure) -> Markup:
     figure.savefig(text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return Markup(text.getvalue()[text.getvalue().index("<svg") :])

@@ -3,6 +3,7 @@
 import html
 import json
 import logging
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 import jinja2
@@ -35,21 +36,21 @@ def _rate(number: float) -> str:
     return f"{number:z.3f}"
 
 
+def templates(package: str, filters: dict[str, Callable[..., str]]) -> jinja2.Environment:
+    """A package's own, and the card's, whose style they share."""
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in (package, __package__)])
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, lstrip_blocks=True
+    )
+    environment.filters |= {"count": "{:,}".format, **filters}
+    return environment
+
+
 @cache
 def _template(of_rates: bool) -> jinja2.Template:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "figure": _rate if of_rates else figure,
-        "failing": words.failing,
-        "count": "{:,}".format,
-    }
-    templates.globals |= {"words": words, "summary": summary}
-    return templates.get_template("page.html")
+    own = templates(__package__, {"figure": _rate if of_rates else figure, "failing": words.failing})
+    own.globals |= {"words": words, "summary": summary}
+    return own.get_template("page.html")
 
 
 def _page(card: Card) -> str:

@@ -199,6 +199,8 @@ class Governance(StatusModel):
 
 class IncumbentReport(Incumbent):
     constraints: list[ConstraintResult] = []
+    recent_constraints: list[ConstraintResult] = []
+    """On the rows that have arrived since it was trained."""
     same_settings: bool = False
     new_loss: float | None = None
     """The new model's, on the same rows."""

@@ -96,6 +96,10 @@ def beside(card: Card) -> Iterator[str]:
             loss = f"{LOSSES[each.loss_name or card.loss_name].description} {figure(each.loss)}"
             ours = "" if each.new_loss is None else f", against this model's {figure(each.new_loss)} on the same rows"
             text = f"is {each.verdict}, with {worst.name} {figure(worst.value)}, and has {loss}{ours}."
+        if each.recent_rows:
+            text += (
+                f" On the {each.recent_rows:,} rows that have arrived since its training, it is {each.recent_verdict}."
+            )
         if each.changed is not None and card.breakdowns and card.breakdowns[0].positive_label is None:
             text += f" Predictions move by {figure(each.changed)} on average."
         elif each.changed is not None:

@@ -40,6 +40,7 @@ def verdict(card: Card) -> str:
     rows = "rows that it never saw" if card.search else "the audit rows"
     if card.audit.evidence == "CrossFitted":
         rows = "all the rows, each decided without having been trained on (CrossFitted)"
+    rows += ", of those since the population shifted" * bool(card.data.past_rows)
     return f"On {rows}, the model is {_VERDICTS[card.audit.verdict]}."
 
 
@@ -94,6 +95,7 @@ def failing(incumbent: IncumbentReport) -> str:
     if incumbent.source:
         return f"The model in use ({incumbent.source}) does not pass: on the audit rows {why}."
     held = "was" if incumbent.replaced else "is still"
-    return (
-        f"Version {incumbent.version}, which {held} @{incumbent.alias}, no longer passes: on the new audit rows {why}."
-    )
+    where = f"on the new audit rows {why}"
+    if incumbent.recent_verdict == "Failed":
+        where = f"it fails on the {incumbent.recent_rows:,} rows that have arrived since it was trained"
+    return f"Version {incumbent.version}, which {held} @{incumbent.alias}, no longer passes: {where}."

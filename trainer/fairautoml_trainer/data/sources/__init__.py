@@ -17,7 +17,7 @@ from ..layout import DataObject, Role, Table
 from .delimited import survey_delimited
 from .joining import join
 from .parquet import survey_parquet
-from .parts import Part, Source, StillWritten, copy_local
+from .parts import Part, Source, StillWritten, Wanted, copy_local
 from .s3 import download
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def read_table(spec: JobSpec, base: Path) -> Table:
     data, parts, sources = spec.data, [], []
     uris = {Role.ANY: data.uri, Role.VALIDATION: data.validation_uri, Role.AUDIT: data.audit_uri}
     try:
-        with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config=dict(_DUCKDB)) as database:
+        with tempfile.TemporaryDirectory() as scratch, csv_parser() as database:
             for role, uri in uris.items():
                 if uri:
                     parts += (fetched := _fetch(uri, spec, base, Path(scratch)))
@@ -48,6 +48,14 @@ def read_table(spec: JobSpec, base: Path) -> Table:
             raise _no_rows(uri)
     objects = [DataObject(uri=part.uri, size=part.size, sha256=part.sha256, version=part.version) for part in parts]
     return Table(frame, layout, objects, size)
+
+
+def csv_parser() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config=dict(_DUCKDB))
+
+
+def survey(part: Part, wanted: Wanted, database: duckdb.DuckDBPyConnection) -> Source | None:
+    return survey_parquet(part, wanted) if part.starts_with(b"PAR1") else survey_delimited(part, wanted, database)
 
 
 def _fetch(uri: str, spec: JobSpec, base: Path, scratch: Path) -> list[Part]:
@@ -66,9 +74,9 @@ def _fetch(uri: str, spec: JobSpec, base: Path, scratch: Path) -> list[Part]:
 
 
 def _survey(uri: str, parts: list[Part], spec: JobSpec, database: duckdb.DuckDBPyConnection) -> list[Source]:
-    sources, rows, unpacked = [], 0, 0
+    sources, rows, unpacked, wanted = [], 0, 0, Wanted.of(spec)
     for part in (part for part in parts if part.size):
-        source = survey_parquet(part, spec) if part.starts_with(b"PAR1") else survey_delimited(part, spec, database)
+        source = survey(part, wanted, database)
         if source and source.rows:
             sources.append(source)
             check_limit("rows", rows := rows + source.rows, uri)

@@ -7,11 +7,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fairautoml_api.spec.csv import CsvSpec
+
 from ...serving.grammar import EXACT_IN_A_FLOAT, NO_NUMBER, POINT_OR_THOUSANDS, TRUTHS, WHOLE, number_pattern, text_of
 
 _NO_NUMBER = pa.array(sorted(NO_NUMBER))
 _FEW_ROWS, _FILES_AT_ONCE = 2000, 100
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
+
+
+def blanks_of(csv: CsvSpec) -> pa.Array:
+    return pa.array(["", "\\N", *csv.null_values], pa.large_string())
 
 
 @dataclass

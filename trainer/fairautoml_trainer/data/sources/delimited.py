@@ -16,13 +16,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairautoml_api.errors import JobError, invalid_data, invalid_spec
-from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.csv import CsvSpec
 from fairautoml_api.status import Reason
 
 from ...capacity import check_limit
 from .header import NumberedRows, find_header
-from .parts import CELLS_PER_BATCH, Part, Source
+from .parts import CELLS_PER_BATCH, Part, Source, Wanted
 
 _ROWS_ABOVE_THE_HEADER = 100
 _LONGEST_LINE = 2_000_000
@@ -42,17 +41,17 @@ class _Dialect:
     escape: str
 
 
-def survey_delimited(part: Part, spec: JobSpec, database: duckdb.DuckDBPyConnection) -> Source | None:
+def survey_delimited(part: Part, wanted: Wanted, database: duckdb.DuckDBPyConnection) -> Source | None:
     """None for a file with nothing in it."""
     text = part.copy.with_suffix(".text")
-    lines, is_empty = _unpack(part, spec.data.csv, text)
+    lines, is_empty = _unpack(part, wanted.csv, text)
     if is_empty:
         return None
     with _explained(part):
-        dialect = _sniff(text, spec.data.csv, database)
-        header = find_header(part, _top_rows(text, dialect), spec)
+        dialect = _sniff(text, wanted.csv, database)
+        header = find_header(part, _top_rows(text, dialect), wanted)
     _blot_out(text, header.lines)
-    named = [place for place, name in enumerate(header.names) if name]
+    named = [place for place, name in enumerate(header.names) if name and wanted.takes(name)]
 
     def batches() -> Iterator[list[pa.Array]]:
         # All as text: DuckDB would turn yes into a boolean, and take 01/02/2024 one way without a word.
@@ -65,8 +64,8 @@ def survey_delimited(part: Part, spec: JobSpec, database: duckdb.DuckDBPyConnect
             for batch in cursor.sql(query, params=settings).to_arrow_reader(CELLS_PER_BATCH // len(columns) + 1):
                 broken += _cells_with_line_breaks(batch, dialect.separator)
                 yield _without_headers([batch.column(place) for place in named], names)
-            _refuse_rejects(part, cursor, spec.data.csv.skip_rows)
-        if broken[1] > broken[0] / 2 and not spec.data.csv.quote:
+            _refuse_rejects(part, cursor, wanted.csv.skip_rows)
+        if broken[1] > broken[0] / 2 and not wanted.csv.quote:
             message = f"In {part.uri}, what stands between two quotes looks like whole rows"
             advice = """set data.csv.quote to None if quotes are ordinary text there, or to '"' if that is one field"""
             raise invalid_data(f"{message}; {advice}.")

@@ -4,12 +4,11 @@ import difflib
 from dataclasses import dataclass
 
 from fairautoml_api.errors import JobError, invalid_data
-from fairautoml_api.spec import JobSpec
 from fairautoml_api.status import Reason
 
 from ...serving.grammar import casefold, number_of
 from ...wording import listing
-from .parts import Part
+from .parts import Part, Wanted
 
 NumberedRows = list[tuple[int, list[str]]]
 """Each with the number of the line that it ends on."""
@@ -23,14 +22,14 @@ class Header:
     notes: list[str]
 
 
-def find_header(part: Part, rows: NumberedRows, spec: JobSpec) -> Header:
-    if given := spec.data.csv.columns:
+def find_header(part: Part, rows: NumberedRows, asked: Wanted) -> Header:
+    if given := asked.csv.columns:
         return _header_as_given(part, rows, given)
-    wanted = {casefold(name) for _, name in spec.named_columns()}
+    wanted = set(map(casefold, asked.named))
     line, cells = max(rows, key=lambda row: (len(wanted & set(map(casefold, row[1]))), -row[0]), default=(0, []))
     found = wanted & set(map(casefold, cells))
     if not found or (wanted - found - set(map(casefold, part.partition)) and _is_like_data(cells, rows)):
-        _refuse_headless(part, rows, spec)
+        _refuse_headless(part, rows, asked)
     names = cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
     if "" in names[1:]:
         notes = [f"Column {names.index('', 1) + 1} of {part.uri} has no name, and is left out."]
@@ -63,15 +62,15 @@ def _is_like_data(cells: list[str], rows: NumberedRows) -> bool:
     return sum(alike) > len(cells) / 2
 
 
-def _refuse_headless(part: Part, rows: NumberedRows, spec: JobSpec) -> None:
+def _refuse_headless(part: Part, rows: NumberedRows, asked: Wanted) -> None:
     """Does not list the first row, which may be someone's."""
     first = next((cells for _, cells in rows if len(cells) == len(rows[-1][1])), [])
-    close = difflib.get_close_matches(spec.data.target, first, 1)
+    close = difflib.get_close_matches(asked.named[0], first, 1)
     if len(first) < 2:
         advice = "it was read as one column, so set data.csv.separator or data.csv.quote, or keep only the table there"
     elif close and not _is_like_data(first, rows):
         advice = f"did you mean {listing(close)}"
     else:
         advice = f"it seems to lack a header; if so, name its {len(first)} columns in data.csv.columns"
-    message = f"{part.uri} lacks the columns that the spec names, such as {spec.data.target!r}"
+    message = f"{part.uri} lacks the columns that the spec names, such as {asked.named[0]!r}"
     raise JobError(Reason.COLUMN_NOT_FOUND, f"{message}: {advice}.")

@@ -15,8 +15,8 @@ from ...capacity import Size, bytes_for_text
 from ...serving.grammar import casefold
 from ...wording import listing
 from ..layout import File, Layout, Role
-from .chunks import Chunks
-from .parts import Source
+from .chunks import Chunks, blanks_of
+from .parts import Source, Wanted
 
 _MOST_NOTES = 3
 
@@ -25,17 +25,17 @@ def join(sources: list[tuple[Source, Role]], spec: JobSpec) -> tuple[pd.DataFram
     names = _shared_names([source for source, _ in sources], spec)
     size = Size(sum(source.rows for source, _ in sources), len(names))
     size.check(spec.data.uri, spec.search)
-    blanks = pa.array(["", "\\N", *spec.data.csv.null_values], pa.large_string())
+    blanks = blanks_of(spec.data.csv)
     as_words = set(map(casefold, [*spec.data.categorical, *spec.fairness.unbinned_attributes]))
     as_words |= {casefold(spec.data.target)} if spec.task == "MulticlassClassification" else set()
     as_text = set(
         map(casefold, [*spec.data.categorical, *filter(None, [spec.data.csv.date_format and spec.data.time_column])])
     )
     columns = {key: Chunks(key in as_words, blanks) for key in names}
-    files, loaded, target = [], 0, casefold(spec.data.target)
+    files, loaded, target, wanted = [], 0, casefold(spec.data.target), Wanted.of(spec)
     for source, role in sources:
         before = loaded
-        for batch in _batches(source, spec):
+        for batch in batches_of(source, wanted):
             rows = len(next(iter(batch.values())))
             for key, chunks in columns.items():
                 # A label that Parquet holds as text is answered as text.
@@ -75,8 +75,9 @@ def _shared_names(sources: list[Source], spec: JobSpec) -> dict[str, str]:
     return names
 
 
-def _batches(source: Source, spec: JobSpec) -> Iterator[dict[str, pa.Array]]:
-    keys, unused = list(map(casefold, source.names)), set(map(casefold, spec.unused_columns()))
+def batches_of(source: Source, wanted: Wanted) -> Iterator[dict[str, pa.Array]]:
+    """Each has its columns by their casefolded names."""
+    keys, unused = list(map(casefold, source.names)), wanted.unused
     for arrays in source.batches():
         batch: dict[str, pa.Array] = {}
         arrays = _without_empty_rows(arrays)

@@ -7,22 +7,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairautoml_api.errors import invalid_data
-from fairautoml_api.spec import JobSpec
 
 from ...serving.grammar import casefold
 from ...wording import listing
-from .parts import CELLS_PER_BATCH, Part, Source
+from .parts import CELLS_PER_BATCH, Part, Source, Wanted
 
 _TEXT = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
 
-def survey_parquet(part: Part, spec: JobSpec) -> Source:
+def survey_parquet(part: Part, wanted: Wanted) -> Source:
     with _explained(part), pq.ParquetFile(part.copy) as file:
-        metadata, fields = file.metadata, list(file.schema_arrow)
+        metadata, fields = file.metadata, [field for field in file.schema_arrow if wanted.takes(field.name)]
     groups = range(metadata.num_row_groups)
-    unused = set(map(casefold, spec.unused_columns()))
     nested = [field.name for field in fields if pa.types.is_nested(getattr(field.type, "storage_type", field.type))]
-    if refused := [name for name in nested if casefold(name) not in unused]:
+    if refused := [name for name in nested if casefold(name) not in wanted.unused]:
         advice = "give each row one value there, or list a feature in data.exclude"
         raise invalid_data(f"{part.uri} has lists or records in {listing(refused)}; {advice}.")
     # An unnamed pandas index only numbers the rows.

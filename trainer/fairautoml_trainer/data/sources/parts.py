@@ -5,19 +5,22 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from fairautoml_api.errors import JobError, invalid_data
 from fairautoml_api.logs import without_query
+from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec.csv import CsvSpec
 from fairautoml_api.status import Reason
 
 from ...capacity import check_limit
+from ...serving.grammar import casefold
 
 _LOG_OF_A_TABLE_FORMAT = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
 _HIDDEN_TABLE = re.compile(r"_(?!_?metadata)[^/]*\.(?i:csv|tsv|gz|parquet)")
@@ -39,6 +42,26 @@ class Part:
     def starts_with(self, magic: bytes) -> bool:
         with self.copy.open("rb") as file:
             return file.read(len(magic)) == magic
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What is asked of a file."""
+
+    csv: CsvSpec
+    named: list[str]
+    """The columns by which its header is known. A message gives the first as an example."""
+    unused: Collection[str] = ()
+    """Columns that may hold anything. These names and the next are casefolded."""
+    only: Collection[str] | None = None
+    """The columns to read, if not all."""
+
+    @classmethod
+    def of(cls, spec: JobSpec) -> Self:
+        return cls(spec.data.csv, [name for _, name in spec.named_columns()], set(map(casefold, spec.unused_columns())))
+
+    def takes(self, name: str) -> bool:
+        return self.only is None or casefold(name) in self.only
 
 
 @dataclass(frozen=True)
@@ -80,17 +103,22 @@ def is_data(below: str) -> bool:
     return not is_hidden and not below.endswith((".metadata", "_$folder$"))
 
 
-def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
+def data_paths(uri: str, paths: Collection[str]) -> list[str]:
     """Of the paths below a prefix or folder."""
-    if any(map(_LOG_OF_A_TABLE_FORMAT.search, sizes)):
+    if any(map(_LOG_OF_A_TABLE_FORMAT.search, paths)):
         message = f"{uri} is a Delta, Hudi or Iceberg table, whose files hold deleted and outdated rows too"
         raise invalid_data(f"{message}; export it as plain Parquet.")
-    for below in sizes:
+    for below in paths:
         folder, _, name = below.rpartition("/")
         if _HIDDEN_TABLE.fullmatch(name) and is_data(folder or "top"):
             message = f"{below} in {uri} looks like data, but its name marks it as hidden"
             raise invalid_data(f"{message}; take the _ off, or move it to a folder that starts with one.")
-    chosen = sorted(filter(is_data, sizes))
+    return sorted(filter(is_data, paths))
+
+
+def data_among(uri: str, sizes: dict[str, int]) -> list[str]:
+    """The same, for a table that is read whole."""
+    chosen = data_paths(uri, sizes)
     check_limit("files", len(chosen), uri)
     check_limit("bytes, unpacked", sum(sizes[below] for below in chosen), uri)
     return chosen

@@ -2,8 +2,9 @@
 
 import os
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
@@ -32,11 +33,19 @@ _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (in a cluster, in th
 
 def download(uri: str, spec: S3Spec, scratch: Path) -> list[Part]:
     bucket, _, key = uri.removeprefix("s3://").partition("/")
+    with explained(uri, spec):
+        parts = _fetch(client_for(spec), bucket, key, scratch)
+    if not parts:
+        raise JobError(Reason.DATA_NOT_FOUND, f"There is no object at or under {uri}; upload it, or correct data.uri.")
+    return parts
+
+
+@contextmanager
+def explained(uri: str, spec: S3Spec) -> Iterator[None]:
     try:
-        client = _client(spec)
-        parts = _fetch(client, bucket, key, scratch)
+        yield
     except exceptions.ClientError as error:
-        raise _refusal(error, uri, bucket) from None
+        raise _refusal(error, uri, uri.split("/")[2]) from None
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
         raise JobError(Reason.ACCESS_DENIED, f"There are no credentials for {uri}; set {_CREDENTIALS}.") from None
     except exceptions.SSLError:
@@ -48,12 +57,9 @@ def download(uri: str, spec: S3Spec, scratch: Path) -> list[Part]:
     except exceptions.BotoCoreError as error:
         message = f"Cannot read {uri} from {spec.endpoint or 'AWS'} ({type(error).__name__}); check data.s3.endpoint."
         raise JobError(Reason.STORAGE_UNAVAILABLE, message) from None
-    if not parts:
-        raise JobError(Reason.DATA_NOT_FOUND, f"There is no object at or under {uri}; upload it, or correct data.uri.")
-    return parts
 
 
-def _client(spec: S3Spec) -> Any:
+def client_for(spec: S3Spec) -> Any:
     names = "aws_access_key_id", "aws_secret_access_key", "aws_session_token"
     own_keys = {name: os.environ.get(DATA_SECRET_PREFIX + name.upper()) for name in names}
     core = botocore.session.get_session()
@@ -73,7 +79,7 @@ def _client(spec: S3Spec) -> Any:
 def _fetch(client: Any, bucket: str, key: str, scratch: Path) -> list[Part]:
     if key and not key.endswith("/"):
         try:
-            return [_get(client, bucket, key, "", scratch)]
+            return [get(client, bucket, key, "", scratch)]
         except exceptions.ClientError as error:
             # A policy on prefix/* denies the bare prefix, where a wider one would say that it is no object.
             code = error.response["Error"].get("Code")
@@ -92,11 +98,11 @@ def _fetch_prefix(client: Any, bucket: str, key: str, scratch: Path) -> list[Par
     prefix = key if not key or key.endswith("/") else key + "/"  # adult must not match adult-old
     etags, quiet_at = _listing(client, bucket, prefix)
 
-    def get(name: str) -> Part:
-        return _get(client, bucket, name, name.removeprefix(prefix), scratch, IfMatch=etags[name])
+    def fetch(name: str) -> Part:
+        return get(client, bucket, name, name.removeprefix(prefix), scratch, IfMatch=etags[name])
 
     with ThreadPoolExecutor(_AT_A_TIME) as threads:
-        parts = list(threads.map(get, etags))
+        parts = list(threads.map(fetch, etags))
     time.sleep(max(quiet_at - time.monotonic(), 0))
     if _listing(client, bucket, prefix)[0] != etags:
         raise changing(f"s3://{bucket}/{key}")
@@ -115,7 +121,7 @@ def _listing(client: Any, bucket: str, prefix: str) -> tuple[dict[str, str], flo
     return {item["Key"]: item["ETag"] for item in listed}, time.monotonic() + _QUIET_SECONDS - max(age, 0)
 
 
-def _get(
+def get(
     client: Any, bucket: str, key: str, below: str, scratch: Path, tries: int = _DOWNLOAD_TRIES, **conditions: str
 ) -> Part:
     reply = client.get_object(Bucket=bucket, Key=key, **conditions)
@@ -125,7 +131,7 @@ def _get(
     except _CUT:  # boto3's own retries end with the headers
         if tries == 1:
             raise
-    return _get(client, bucket, key, below, scratch, tries - 1, **conditions)
+    return get(client, bucket, key, below, scratch, tries - 1, **conditions)
 
 
 def _refusal(error: exceptions.ClientError, uri: str, bucket: str) -> JobError:

@@ -32,7 +32,7 @@ def held_out_as_needed(problem: Problem, needed: int, is_short: bool, spec: JobS
     rows = len(problem.validation)
     if rows > (enough := max(needed, LARGE_TABLE_ROWS)):
         return replace(problem, validation=problem.validation.take(np.arange(enough)))
-    all_rows, classes = len(problem.train) + rows, problem.target.classes
+    all_rows, classes = len(problem.train) + rows + len(problem.earlier or ()), problem.target.classes
     work = all_rows * (len(problem.categories) + _WORK_PER_ROW) * (classes if classes > 2 else 1)
     is_small = len(problem.train) <= LARGE_TABLE_ROWS and all_rows * len(problem.categories) <= MOST_CELLS_IN_FOLDS
     is_quick = work <= _WORK_PER_SECOND_OF_BUDGET * spec.search.budget_seconds

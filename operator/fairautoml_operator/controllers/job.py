@@ -7,27 +7,19 @@ from fairautoml_api.errors import JobError
 from fairautoml_api.resource import FairAutoMLJob, validate
 from fairautoml_api.resource_status import Attempt, ClusterReason, Status
 from fairautoml_api.spec import JobSpec
-from fairautoml_api.status import EXIT_RETRY, Outcome, Reason, Spend, Trials, Usage
+from fairautoml_api.status import EXIT_RETRY, Outcome, Spend, Trials, Usage
 
-from ... import Manifest
-from ...runtime.plans import QUEUE_LABEL, Notice, Plan, Snapshot, is_going, timestamp
-from ...settings import Settings
-from .. import ledger
-from ..conditions import State, set_conditions
-from .observe import Observed, filled_its_disk, has_running_sidecar, starting, under_way
-from .obstacles import refusal
-from .permits import next_permit
-from .pods import REQUEST_LABEL, build_job, queueing_labels
+from .. import Manifest
+from ..runtime.plans import Notice, Plan, Snapshot, is_going, timestamp
+from ..settings import Settings
+from . import ledger
+from .conditions import STATES, set_conditions
+from .trainers.attempts import attempt_after, check_runnable, cleanup_time, lacks_its_job, plan_retry, retry_time
+from .trainers.observe import Observed, starting, under_way
+from .trainers.obstacles import refusal
+from .trainers.permits import next_permit
+from .trainers.pods import REQUEST_LABEL, build_job
 
-RETRIES = 2
-_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=10), timedelta(minutes=10)
-# Mending a Secret, a server or a node is no edit of the resource, so these are tried again without end.
-_RETRIED_FOR_EVER = (
-    *(Reason.ACCESS_DENIED, Reason.STORAGE_UNAVAILABLE, Reason.REGISTRY_UNAVAILABLE, Reason.DATA_CHANGING),
-    *(Reason.RAY_UNAVAILABLE, Reason.OPERATOR_UNAVAILABLE, ClusterReason.POD_REFUSED),
-)
-_KEPT_SECONDS = {"Succeeded": 3600, "Failed": 86400}
-_STATES: dict[str, State] = {"Succeeded": "Ready", "Failed": "Stalled"}
 _ORDINARY = (ClusterReason.STARTING, ClusterReason.TRAINING, ClusterReason.SUSPENDED, ClusterReason.QUEUED)
 
 
@@ -40,7 +32,7 @@ def plan(resource: Manifest, snapshot: Snapshot, now: datetime, settings: Settin
     try:
         job = validate(FairAutoMLJob, resource)
         spec, attempt = job.spec, _next_attempt(resource, job.spec, status, is_lost, now)
-        if attempt or _lacks_its_job(status, observed):  # a mistake in the chart must not undo what has run
+        if attempt or lacks_its_job(status.attempt, observed):  # a mistake in the chart must not undo what has run
             check_runnable(spec, job.metadata.namespace, settings)
     except JobError as error:
         _withdraw(status, error.outcome, inputs=None)
@@ -55,34 +47,23 @@ def plan(resource: Manifest, snapshot: Snapshot, now: datetime, settings: Settin
             assert status.attempt
             if _is_outstanding(status) and (deadline := _deadline(status.attempt, spec, now)) and now >= deadline:
                 _give_up(status, spec, now)
-            cleanup_at = _cleanup_time(status, spec, observed)
+            cleanup_at = cleanup_time(status.attempt, status, spec.pod, observed)
             keep = status.attempt.job_name if cleanup_at is None or now < cleanup_at else None
-            if _lacks_its_job(status, observed):
+            if lacks_its_job(status.attempt, observed):
                 create = build_job(resource, job, status.attempt, settings)
                 if observed.refusal:
                     _show(status, refusal(observed.refusal, ClusterReason.JOB_REFUSED))
 
     reason, message = status.reason or status.phase, status.message or ""
-    state = _STATES.get(status.phase, "Reconciling")
+    state = STATES.get(status.phase, "Reconciling")
     set_conditions(status, state, reason, message, resource["metadata"]["generation"], timestamp(now))
     if reason != before.reason or _number(status) != _number(before):
         notices.append(Notice(reason, message, status.phase != "Succeeded" and reason not in _ORDINARY))
     delete = [each for each in observed.children if each["metadata"]["name"] != keep and not is_going(each)]
     permit, permit_at = next_permit(observed, keep if status.phase == "Running" else None, now)
-    moments = cleanup_at, deadline, permit_at, _retry_time(status), *map(observed.given_up_at, observed.children)
+    moments = cleanup_at, deadline, permit_at, retry_time(status.attempt), *map(observed.given_up_at, observed.children)
     times = [at - now for at in moments if at and at > now]
     return Plan(status, notices, delete, create, min(times, default=None), permit)
-
-
-def check_runnable(spec: JobSpec, namespace: str, settings: Settings) -> None:
-    # A registry inside the pod would vanish with it.
-    tracking_uri = spec.registry.tracking_uri or settings.tracking_uri or ""
-    if not tracking_uri.startswith(("http://", "https://")):
-        advice = "set it to your MLflow server's URL, or give the chart a default in mlflow.trackingUri"
-        cause = "Databricks is not supported; " * tracking_uri.startswith("databricks")
-        raise JobError(Reason.INVALID_SPEC, f"spec.registry.trackingUri: {cause}{advice}.")
-    if (namespace, spec.pod.service_account_name) == settings.own_account:
-        raise JobError(Reason.INVALID_SPEC, "spec.pod.serviceAccountName: this is the operator's own; use another.")
 
 
 def _show(status: Status, outcome: Outcome) -> None:
@@ -113,7 +94,7 @@ def _follow_attempt(status: Status, observed: Observed, now: datetime) -> bool:
     if outcome.phase in ("Succeeded", "Failed"):
         attempt.finished_at = timestamp(now)
     if outcome.phase == "Failed" and outcome.exit_code == EXIT_RETRY:
-        outcome = _plan_retry(attempt, outcome, now)
+        outcome = plan_retry(attempt, outcome, now) or outcome
     if outcome.whole_search:
         missed = outcome.whole_search.beyond(Usage(trials=status.trials or Trials(), spend=status.spend or Spend()))
         ledger.add(status, missed)
@@ -123,38 +104,20 @@ def _follow_attempt(status: Status, observed: Observed, now: datetime) -> bool:
     return False
 
 
-def _plan_retry(attempt: Attempt, failure: Outcome, now: datetime) -> Outcome:
-    is_outage = failure.reason in _RETRIED_FOR_EVER
-    attempt.outages, attempt.failures = attempt.outages + is_outage, attempt.failures + (not is_outage)
-    count = attempt.outages if is_outage else attempt.failures
-    if is_outage or count <= RETRIES:
-        attempt.retry_at = timestamp(now + min(_FIRST_PAUSE * 2 ** min(count - 1, 10), _LONGEST_PAUSE))
-    retrying = under_way("Pending", ClusterReason.RETRYING, f"{failure.reason}: {failure.message}")
-    return retrying if count <= RETRIES else failure
-
-
 def _next_attempt(resource: Manifest, spec: JobSpec, status: Status, is_lost: bool, now: datetime) -> Attempt | None:
-    metadata, last, inputs = resource["metadata"], status.attempt, digest(spec.outcome_settings())
-    number, queue = _number(status) + 1, queueing_labels(resource, spec).get(QUEUE_LABEL)
-    unique = digest([metadata["uid"], inputs, number])
-    stem = metadata["name"].replace(".", "-")[:46].rstrip("-")  # pods add six characters to a label's 63
-    attempt = Attempt(
-        number=number,
-        job_name=f"{stem}-{unique}",
-        inputs=inputs,
-        request=unique,
-        generation=metadata["generation"],
-        queue=queue,
-        started_at=timestamp(now),
-    )
+    last, inputs = status.attempt, digest(spec.outcome_settings())
+    attempt = attempt_after(last, resource, spec.pod, inputs, now)
     if last is None or last.inputs != inputs:
         return attempt
     attempt.request = last.request
     # A pod that cannot be made or started will never fail, so an edit such as the right Secret's name replaces it too.
-    if (last.generation, last.queue) != (attempt.generation, queue) and status.phase not in ("Running", "Succeeded"):
+    if (last.generation, last.queue) != (attempt.generation, attempt.queue) and status.phase not in (
+        "Running",
+        "Succeeded",
+    ):
         return attempt
     attempt.failures, attempt.outages, attempt.started_at = last.failures, last.outages, last.started_at
-    retry_at = _retry_time(status)
+    retry_at = retry_time(status.attempt)
     return attempt if is_lost or (retry_at and now >= retry_at) else None
 
 
@@ -198,29 +161,8 @@ def _why_replaced(status: Status, attempt: Attempt, is_lost: bool) -> list[Notic
     return []
 
 
-def _lacks_its_job(status: Status, observed: Observed) -> bool:
-    attempt = status.attempt
-    return attempt is not None and not attempt.finished_at and observed.job(attempt.job_name) is None
-
-
 def _is_outstanding(status: Status) -> bool:
-    return status.phase not in ("Succeeded", "Failed") or _retry_time(status) is not None
-
-
-def _retry_time(status: Status) -> datetime | None:
-    return datetime.fromisoformat(status.attempt.retry_at) if status.attempt and status.attempt.retry_at else None
-
-
-def _cleanup_time(status: Status, spec: JobSpec, observed: Observed) -> datetime | None:
-    attempt = status.attempt
-    if not attempt or not attempt.finished_at or (job := observed.job(attempt.job_name)) is None:
-        return None
-    seconds = spec.pod.ttl_seconds_after_finished
-    would_go_on = any(has_running_sidecar(pod) or filled_its_disk(pod) for pod in observed.pods_of(job))
-    if would_go_on or status.reason == ClusterReason.DEADLINE_EXCEEDED:  # only deleting the Job ends it
-        seconds = 0
-    kept = _KEPT_SECONDS.get(status.phase, _KEPT_SECONDS["Failed"]) if seconds is None else seconds
-    return datetime.fromisoformat(attempt.finished_at) + timedelta(seconds=kept)
+    return status.phase not in ("Succeeded", "Failed") or retry_time(status.attempt) is not None
 
 
 def _number(status: Status) -> int:

@@ -2,10 +2,10 @@
 
 import json
 
-from fairautoml_api import API_VERSION, GROUP, KIND, pod_link
-from fairautoml_api.resource import FairAutoMLJob
+from fairautoml_api import API_VERSION, GROUP, pod_link
+from fairautoml_api.resource import FairAutoMLJob, FairAutoMLRelease
 from fairautoml_api.resource_status import Attempt
-from fairautoml_api.spec import JobSpec
+from fairautoml_api.spec import JobSpec, PodSpec, ReleaseSpec
 from fairautoml_api.spec.job import CLUSTER_FIELDS
 from fairautoml_api.spec.pod import CaBundleSpec
 
@@ -23,13 +23,15 @@ _AS_IN_A_POD = {
 }
 
 
-def queueing_labels(resource: Manifest, spec: JobSpec) -> dict[str, str]:
+def queueing_labels(resource: Manifest, pod: PodSpec) -> dict[str, str]:
     """Kueue reads them on the Job, wherever the user has put them."""
-    return kueue_labels(spec.pod.labels | resource["metadata"].get("labels", {}))
+    return kueue_labels(pod.labels | resource["metadata"].get("labels", {}))
 
 
-def build_job(resource: Manifest, job: FairAutoMLJob, attempt: Attempt, settings: Settings) -> Manifest:
-    pod, queueing = job.spec.pod, queueing_labels(resource, job.spec)
+def build_job(
+    resource: Manifest, job: FairAutoMLJob | FairAutoMLRelease, attempt: Attempt, settings: Settings
+) -> Manifest:
+    pod, queueing = job.spec.pod, queueing_labels(resource, job.spec.pod)
     labels = {OWNER_LABEL: resource["metadata"]["uid"], REQUEST_LABEL: attempt.request}
     named = {"app.kubernetes.io/name": "fairautoml-trainer"}
     annotations = {OWNER_NAME_ANNOTATION: job.metadata.name}
@@ -65,12 +67,14 @@ def build_job(resource: Manifest, job: FairAutoMLJob, attempt: Attempt, settings
     }
 
 
-def _trainer_manifest(resource: Manifest, job: FairAutoMLJob, settings: Settings) -> str:
+def _trainer_manifest(resource: Manifest, job: FairAutoMLJob | FairAutoMLRelease, settings: Settings) -> str:
     own = job.metadata
     metadata = {"name": own.name, "namespace": own.namespace, "annotations": own.revision_annotations}
     spec = {name: value for name, value in resource["spec"].items() if name not in CLUSTER_FIELDS}
     spec["registry"] = {"trackingUri": settings.tracking_uri} | spec.get("registry", {})
-    return json.dumps({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}, ensure_ascii=False)
+    return json.dumps(
+        {"apiVersion": API_VERSION, "kind": job.kind, "metadata": metadata, "spec": spec}, ensure_ascii=False
+    )
 
 
 def _request_variables(resource: Manifest, attempt: Attempt) -> dict[str, str]:
@@ -79,7 +83,7 @@ def _request_variables(resource: Manifest, attempt: Attempt) -> dict[str, str]:
     return {pod_link.REQUEST_VARIABLE: attempt.request, pod_link.PERMIT_VARIABLE: f"{_FILES}/permit"} | origin
 
 
-def _pod_spec(spec: JobSpec, variables: dict[str, str], settings: Settings) -> Manifest:
+def _pod_spec(spec: JobSpec | ReleaseSpec, variables: dict[str, str], settings: Settings) -> Manifest:
     pod = spec.pod
     # Files, because Kubernetes would expand $(NAME) in an argument or a variable, and would never renew either.
     items = [
@@ -114,10 +118,11 @@ def _ca_source(bundle: CaBundleSpec) -> Manifest:
     return {"secret" if bundle.secret_name else "configMap": source}
 
 
-def _container(spec: JobSpec, variables: dict[str, str], settings: Settings) -> Manifest:
+def _container(spec: JobSpec | ReleaseSpec, variables: dict[str, str], settings: Settings) -> Manifest:
     command = ["fairautoml", "run", f"{_FILES}/job.json", "--outcome-file=/dev/termination-log"]
     command += [f"--log-format={settings.log_format}", *([f"--ca-file={_FILES}/ca.crt"] if spec.pod.ca_bundle else [])]
-    data_secret, resources = spec.data.s3.secret_name, _resources(spec, settings)
+    data = spec.data if isinstance(spec, JobSpec) else spec.monitor and spec.monitor.traffic
+    data_secret, resources = data.s3.secret_name if data else None, _resources(spec, settings)
     secrets: list[Manifest] = [
         {"secretRef": {"name": name}} for name in (data_secret, spec.registry.secret_name) if name
     ]
@@ -160,7 +165,7 @@ def _environment(resources: Manifest, variables: dict[str, str], settings: Setti
     return environment
 
 
-def _resources(spec: JobSpec, settings: Settings) -> Manifest:
+def _resources(spec: JobSpec | ReleaseSpec, settings: Settings) -> Manifest:
     """The chart's defaults stay for each resource that the spec does not mention."""
     own, defaults = spec.pod.resources.to_json_dict(), settings.resources.to_json_dict()
     mentioned = {name for amounts in own.values() for name in amounts}

@@ -1,16 +1,18 @@
 """Reads an outcome, finished or not, off a Job and its pods."""
 
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from fairautoml_api.pod_link import LiveProgress
 from fairautoml_api.resource_status import ClusterReason
-from fairautoml_api.status import EXIT_RETRY, Outcome, Phase, Spend, Trials, Usage
+from fairautoml_api.status import EXIT_RETRY, Ending, Outcome, Phase, Spend, Trials, Usage
 
 from ... import Manifest
 from ...runtime.plans import QUEUE_LABEL, Snapshot, is_going, is_owned_by
 from .obstacles import obstacle_of, refusal
 from .pods import CONTAINER
 
+EndingT = TypeVar("EndingT", bound=Ending)
 _AFTER_THE_GRACE_PERIOD = timedelta(seconds=30)
 
 
@@ -22,8 +24,8 @@ class Observed(Snapshot):
         return sorted((p for p in self.pods if is_owned_by(p, job)), key=lambda p: p["metadata"]["creationTimestamp"])
 
     def usage_of(self, pod: Manifest) -> Usage:
-        if reported := _reported(pod):
-            return Usage(trials=reported.trials or Trials(), spend=reported.spend or Spend())
+        if said := reported(pod, Outcome):
+            return Usage(trials=said.trials or Trials(), spend=said.spend or Spend())
         return self.reports.get(pod["metadata"]["uid"], Usage())
 
     def progress_of(self, job: Manifest) -> LiveProgress | None:
@@ -96,33 +98,33 @@ def _is_disrupted(pod: Manifest) -> bool:
     return is_going(pod) or any(c["type"] == "DisruptionTarget" and c["status"] == "True" for c in conditions)
 
 
-def _reported(pod: Manifest) -> Outcome | None:
-    reported = Outcome.from_termination_message(_state(pod).get("terminated", {}).get("message", ""))
-    return reported if reported and reported.phase in ("Succeeded", "Failed") else None
+def reported(pod: Manifest, kind: type[EndingT]) -> EndingT | None:
+    said = kind.from_termination_message(_state(pod).get("terminated", {}).get("message", ""))
+    return said if said and said.phase in ("Succeeded", "Failed") else None
 
 
 def _ending(pod: Manifest) -> Outcome | None:
     """None while the trainer runs, and if it was disrupted before it had a result."""
-    status, reported, terminated = pod.get("status", {}), _reported(pod), _state(pod).get("terminated")
-    if reported and reported.exit_code != EXIT_RETRY:
-        return reported
+    status, said, terminated = pod.get("status", {}), reported(pod, Outcome), _state(pod).get("terminated")
+    if said and said.exit_code != EXIT_RETRY:
+        return said
     # The kubelet says that it has evicted a pod only with the pod's last phase.
     has_ended = status.get("phase") in ("Succeeded", "Failed") or (terminated and has_running_sidecar(pod))
     if not has_ended or (_is_disrupted(pod) and not filled_its_disk(pod)):
         return None
-    said = status.get("message", "")[:1000]
+    explained = status.get("message", "")[:1000]
     if status.get("reason") == "Evicted":
         advice = "Raise ephemeral-storage in pod.resources, or mount a volume at /tmp."
-        return under_way("Failed", ClusterReason.EVICTED, f"{said.strip()} {advice}")
-    if reported:
-        return reported
+        return under_way("Failed", ClusterReason.EVICTED, f"{explained.strip()} {advice}")
+    if said:
+        return said
     for init in status.get("initContainerStatuses", []):
         if not terminated and (end := init.get("state", {}).get("terminated", {})).get("exitCode"):
             message = f"The init container {init['name']} failed ({end.get('reason')}, exit code {end['exitCode']})."
             return under_way("Failed", ClusterReason.CONTAINER_NOT_STARTED, message)
     if not terminated or status.get("reason"):
         return under_way(
-            "Failed", ClusterReason.POD_REFUSED, f"The node did not run it ({status.get('reason')}): {said}"
+            "Failed", ClusterReason.POD_REFUSED, f"The node did not run it ({status.get('reason')}): {explained}"
         )
     if terminated.get("reason") == "OOMKilled":
         message = "The trainer ran out of memory; raise pod.resources.limits.memory."

@@ -1,1 +1,0 @@
-"""FairAutoMLJob: runs one trainer pod at a time, until there is an outcome for the present spec."""

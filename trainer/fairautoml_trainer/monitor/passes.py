@@ -1,0 +1,196 @@
+"""One pass: the files that are new, and then the cohorts whose outcomes are due."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from fairautoml_api.base import digest, seconds_of
+from fairautoml_api.errors import JobError, invalid_spec
+from fairautoml_api.spec import MonitorSpec
+from fairautoml_api.status import EXIT_RETRY, Reason
+
+from ..data.sources import csv_parser
+from ..data.sources.parts import Wanted
+from ..data.sources.prefixes import Listed, Prefix
+from ..serving.grammar import casefold
+from . import kserve
+from .columns import Columns, about, read_columns
+from .counting import Counter, Counts
+from .ids import IdSet
+from .ledger import Ledger, content_of
+from .policy import Decider, Watched
+from .spans import DAY, Spans, moment
+from .state import Blobs, State
+from .verdicts import take_in
+
+logger = logging.getLogger(__name__)
+_PATIENCE = 7 * DAY
+"""How long a file waits for a table that it is to be joined to."""
+_LOGS_AT_ONCE = 5000
+
+
+@dataclass
+class Traffic:
+    """The files that may hold a version's rows."""
+
+    monitor: MonitorSpec
+    spans: Spans
+    base: Path
+
+    @cached_property
+    def prefix(self) -> Prefix:
+        return Prefix(self.monitor.traffic.uri, self.monitor.traffic.s3, self.base)
+
+    @cached_property
+    def files(self) -> list[Listed]:
+        traffic, spans = self.monitor.traffic, self.spans
+        with about("traffic"):
+            times = np.array([file.modified for file in self.prefix.files])
+        is_dated_by_row = traffic.time_column or traffic.version_column
+        may_hold = times >= max(spans.since, spans.periods[0][0]) if is_dated_by_row else spans.hold(times)
+        return [self.prefix.files[place] for place in np.flatnonzero(may_hold)]
+
+    @cached_property
+    def listing(self) -> str:
+        return digest([self.monitor.to_json_dict(), [file[1:] for file in self.files]], 32)
+
+    def has_news(self, state: State, now: float) -> bool:
+        return state.listing != self.listing or (state.idle_until is not None and now >= state.idle_until)
+
+
+@dataclass
+class Pass:
+    traffic: Traffic
+    watched: Watched
+    decider: Decider | None
+    state: State
+    blobs: Blobs
+    scratch: Path
+    now: float
+    faults: list[JobError] = field(default_factory=list)
+    """A file that cannot be read holds up no other, and is tried again."""
+
+    def run(self) -> None:
+        """Brings the state up to date."""
+        state, monitor, constraints = self.state, self.traffic.monitor, self.watched.constraints
+        if not monitor.outcomes and all(each.needs_outcomes for each in constraints):
+            raise invalid_spec("Each of this version's constraints needs labels; give monitor.outcomes.")
+        self._ledger, self._counts = Ledger(self.traffic.prefix, state.ledger, self.blobs), Counts()
+        self._logs = kserve.Logs(self.traffic.prefix, monitor.traffic, self.scratch)
+        state.status.waiting_files = state.status.changed_files = 0
+        with csv_parser() as self._database:
+            self._counter = Counter(
+                monitor, self.watched, self.decider, self.traffic.spans, self._side_table, self._database
+            )
+            new = [file for file in self.traffic.files if not self._ledger.has_read(file)]
+            state.ids = self._read(new, state.ids, is_mature=False)
+            needs_outcomes = any(each.needs_outcomes for own in constraints for each in own.comparisons)
+            state.idle_until = self._read_cohorts() if monitor.outcomes and needs_outcomes else None
+        take_in(state, self._counts, self.watched, monitor.outcomes is not None)
+        state.status.files, state.status.unreadable_files = len(self._ledger.entries), len(self.faults)
+        state.ledger, state.listing = self._ledger.store(self.blobs, self.scratch), self.traffic.listing
+        if self.faults or state.status.waiting_files:
+            state.idle_until = self.now
+
+    @property
+    def _delay(self) -> float:
+        return seconds_of(outcomes.delay) if (outcomes := self.traffic.monitor.outcomes) else 0
+
+    def _read_cohorts(self) -> float | None:
+        """Returns when the next is due. The state holds no decisions, so a cohort's files are read a second time."""
+        young = {key: entry for key, entry in self._ledger.entries.items() if not entry.matured}
+        due = {key for key, entry in young.items() if entry.time + self._delay <= self.now}
+        listed = {self._ledger.key_of(file): file for file in self.traffic.files}
+        for key in due - listed.keys():  # deleted before its time
+            young[key].matured = True
+            self._counts.rows.matured += young[key].rows
+            self._counts.rows.without_outcome += young[key].rows
+        cohorts = [file for key, file in listed.items() if key in due]
+        self.state.matured_ids = self._read(cohorts, self.state.matured_ids, is_mature=True)
+        return min((entry.time + self._delay for entry in young.values() if not entry.matured), default=None)
+
+    def _read(self, files: list[Listed], stored_ids: list[str], is_mature: bool) -> list[str]:
+        if not files:
+            return stored_ids
+        logger.info("Reading %s files%s", f"{len(files):,}", " for their outcomes" * is_mature)
+        self._ids = IdSet.load(stored_ids, self.blobs, self.scratch)
+        for file in (each for each in files if not kserve.is_log(each)):
+            with self._setting_faults_aside():
+                self._read_table(file, is_mature)
+        for _, of_one_day in groupby(filter(kserve.is_log, files), lambda file: file.modified // DAY):
+            logs = list(of_one_day)
+            for start in range(0, len(logs), _LOGS_AT_ONCE):
+                with self._setting_faults_aside():
+                    self._read_logs(logs[start : start + _LOGS_AT_ONCE], is_mature)
+        return self._ids.store(self.blobs)
+
+    def _read_table(self, file: Listed, is_mature: bool) -> None:
+        part = self.traffic.prefix.fetch(file, self.scratch)
+        if not is_mature and self._ledger.passes_over(file, part):
+            part.copy.unlink()
+            return
+        counts, ids = Counts(), self._ids
+        for columns in read_columns(part, self._counter.wanted, self._database):
+            if not is_mature and self._ledger.entry_of(file) and not self._counter.has_ids(columns):
+                self.state.status.changed_files += 1
+                return
+            more, ids = self._counter.count(columns, file.modified, ids, is_mature)
+            counts.add(more)
+        if self._accepts(counts, ids, [file], is_mature) and not is_mature:
+            time = max(counts.latest.values(), default=file.modified)
+            earlier = self._ledger.entry_of(file)
+            rows = counts.rows.rows + (earlier.rows if earlier and not earlier.matured else 0)
+            self._ledger.enter(file, content_of(part), rows, time)
+
+    def _read_logs(self, files: list[Listed], is_mature: bool) -> None:
+        found = self._logs.exchanges(files, self._counter.wanted.named, self.now)
+        self.faults += found.faults
+        self.state.status.waiting_files += len(found.waiting)
+        counts, ids = Counts(), self._ids
+        if found.columns:
+            counts, ids = self._counter.count(found.columns, files[-1].modified, ids, is_mature)
+        if self._accepts(counts, ids, found.rows, is_mature) and not is_mature:
+            for file, rows in found.rows.items():
+                self._ledger.enter(file, 0, rows, file.modified)
+
+    def _accepts(self, counts: Counts, ids: IdSet, files: Iterable[Listed], is_mature: bool) -> bool:
+        """Counts the files, unless the table that they are joined to seems to be behind. Outcomes may be known only
+        of the few who were approved, so of those one is enough."""
+        files, own = list(files), counts.rows
+        is_behind = 0 < own.matured == own.without_outcome if is_mature else own.unjoined > own.rows / 2
+        if is_behind and self.now - max(file.modified for file in files) < _PATIENCE + self._delay * is_mature:
+            self.state.status.waiting_files += len(files)
+            return False
+        self._counts.add(counts)
+        self._ids, status = ids, self.state.status
+        if own.rows:
+            status.last_traffic_time = max(status.last_traffic_time or "", moment(files[-1].modified))
+        for file in files if is_mature else ():
+            self._ledger.entries[self._ledger.key_of(file)].matured = True
+        return True
+
+    def _side_table(self, section: str, names: list[str]) -> Iterator[Columns]:
+        monitor = self.traffic.monitor
+        own, named = getattr(monitor, section), [monitor.traffic.id_column or "", *names]
+        prefix, wanted = (
+            Prefix(own.uri, monitor.traffic.s3, self.traffic.base),
+            Wanted(own.csv, named, only={*map(casefold, named)}),
+        )
+        for file in prefix.files:
+            yield from read_columns(prefix.fetch(file, self.scratch), wanted, self._database)
+
+    @contextmanager
+    def _setting_faults_aside(self) -> Iterator[None]:
+        try:
+            with about("traffic"):
+                yield
+        except JobError as error:
+            if error.reason.exit_code == EXIT_RETRY and error.reason != Reason.DATA_CHANGING:
+                raise
+            self.faults.append(error)

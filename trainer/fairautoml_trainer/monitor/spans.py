@@ -1,0 +1,30 @@
+"""When a version was in use, and so which traffic is its own."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+DAY = 86400
+
+
+@dataclass(frozen=True)
+class Spans:
+    version: str
+    periods: list[tuple[float, float]]
+    """From and until, in seconds since 1970, the earliest first."""
+    since: float = -math.inf
+
+    def hold(self, times: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduce([(start <= times) & (times < end) for start, end in self.periods]) & (
+            times >= self.since
+        )
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def seconds_at(text: str) -> float:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()

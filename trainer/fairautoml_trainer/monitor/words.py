@@ -1,0 +1,42 @@
+"""A monitor's state in a few sentences."""
+
+from fairautoml_api.release_status import WatchedConstraint
+from fairautoml_api.status import ConstraintResult
+
+from ..audit.card.words import limit
+from ..wording import figure
+from .state import State
+
+
+def headline(state: State) -> str:
+    status = state.status
+    measured = [each for each in status.constraints if each.recent]
+    worst = max(measured, key=lambda each: (each.breached, each.recent and each.recent.severity), default=None)
+    if not status.rows:
+        return "No traffic has been counted yet."
+    if status.breached_at:
+        found = f"The served decisions broke {', '.join(state.breached)} by {status.breached_at}"
+        return f"{found}, beyond what chance explains{_figures(worst)}."
+    return f"{status.rows:,} served decisions show no breach{_figures(worst)}."
+
+
+def remarks(state: State) -> list[str]:
+    status, notes = state.status, list(state.notes)
+    if status.waiting_files:
+        notes.append(f"{status.waiting_files:,} files wait for their attributes, outcomes or responses.")
+    if status.changed_files:
+        notes.append(f"{status.changed_files:,} files were overwritten, and without an idColumn are not read again.")
+    if status.traffic_stopped:
+        notes.append(f"No traffic has come since {status.last_traffic_time or 'the release'}.")
+    return notes
+
+
+def with_interval(result: ConstraintResult) -> str:
+    return f"{figure(result.value)} ({figure(result.lower)} to {figure(result.upper)})"
+
+
+def _figures(worst: WatchedConstraint | None) -> str:
+    if not (worst and worst.recent and worst.lifetime):
+        return ""
+    lately, lifetime = with_interval(worst.recent), with_interval(worst.lifetime)
+    return f": {worst.name} ({limit(worst.recent)}) is {lately} lately, and {lifetime} over the version's life"
