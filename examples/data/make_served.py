@@ -1,4 +1,4 @@
-"""Writes served/: five months of applicants from the Adult table. In the last two, few of the women are graduates."""
+"""Writes served/: five months of applicants from the Adult table. In the last two, few of the women are married."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 HERE, ROWS = Path(__file__).parent, 3000
 people = pd.read_parquet(HERE / "adult.parquet").drop(columns=["income", "fnlwgt"])
-stays_away = (people.sex == "Female") & (people["education-num"] >= 11)
+stays_away = people.relationship == "Wife"
 for month in range(1, 6):
     weights = np.where(stays_away, 0.1 if month > 3 else 1, 1)
     drawn = people.sample(ROWS, weights=weights, random_state=month)

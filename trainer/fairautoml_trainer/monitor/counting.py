@@ -21,7 +21,7 @@ from ..fairness.constraint import Constraint
 from ..fairness.limits import MaxLoss
 from ..fairness.metrics import Comparison
 from ..samples import Sample
-from ..serving.grammar import as_numbers, casefold, numbers, spell, spellings
+from ..serving.grammar import casefold, numbers, spell, spellings
 from ..serving.schema import Date
 from ..wording import listing
 from . import kserve, sequential
@@ -112,7 +112,8 @@ class Counter:
         if not (name := self.monitor.traffic.time_column):
             return np.full(len(columns), written)
         formats = list(filter(None, [columns.csv.date_format]))
-        times = DAY * as_numbers(Date(name, formats=formats).typed(columns.series(name, keep_text=True)))
+        moments = Date(name, formats=formats).typed(columns.series(name, keep_text=True))
+        times = (moments - pd.Timestamp(0)).dt.total_seconds().to_numpy()
         return np.fmin(times, written)  # a blank, or a slip that would hold a cohort back for years
 
     def _are_of_this_version(self, columns: Columns, times: np.ndarray) -> np.ndarray:
