@@ -27,3 +27,12 @@ def schedule(name="nightly", job=None, **spec):
         "kind": "FairAutoMLSchedule",
         "spec": {"schedule": "@hourly", "jobTemplate": template} | spec,
     }
+
+
+def release(name="loans", traffic=None, monitor=None, **spec):
+    """With `traffic` or `monitor`, it watches the folder served/."""
+    if traffic is not None or monitor is not None:
+        traffic = {"uri": "served/", "decisionColumn": "served"} | (traffic or {})
+        traffic = {field: value for field, value in traffic.items() if value is not None}
+        spec["monitor"] = {"schedule": "@hourly", "traffic": traffic} | (monitor or {})
+    return manifest(name) | {"kind": "FairAutoMLRelease", "spec": spec}

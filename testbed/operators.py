@@ -8,6 +8,7 @@ from subprocess import Popen
 
 import requests
 
+from fairautoml_api.release_status import MonitorStatus, ReleasedVersion, ReleaseOutcome, WatchedConstraint
 from fairautoml_api.status import ConstraintResult, Incumbent, ModelRef, Outcome, Reason, Spend, Trials, WorstConstraint
 from testbed.manifests import manifest
 from testbed.programs import ROOT
@@ -98,4 +99,21 @@ def registered():
     outcome.worst_constraint, outcome.champion = WorstConstraint(name="gap", value=0.04, limit="<=0.05"), "Fails"
     outcome.trials = Trials(search=41, mitigation=12)
     outcome.spend = Spend(search_seconds=38.5, effective_mitigation_seconds=9, wasted_mitigation_seconds=12.5)
+    return outcome
+
+
+def passed(reason, version="1", rows=1000):
+    """What a release's pass reports. Without rows, it has no figures."""
+    outcome, is_breached = ReleaseOutcome.ended(reason, "It ended."), reason == Reason.BREACHED
+    outcome.model = ReleasedVersion(
+        name="m", version=version, uri=f"models:/m/{version}", storageUri="s3://m", trackingUri="-"
+    )
+    if rows is not None:
+        (result,) = registered().constraints
+        outcome.monitor = MonitorStatus(
+            rows=rows, run_id=version, breached_at="2030-01-01T00:00:00Z" if is_breached else None
+        )
+        outcome.monitor.constraints = [
+            WatchedConstraint(name="gap", breached=is_breached, recent=result, lifetime=result)
+        ]
     return outcome

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fairautoml_api.crd import JOB, SCHEDULE, custom_resource_definition
+from fairautoml_api.crd import RESOURCES, custom_resource_definition
 from specs import ACCEPTED, REFUSED
 from testbed.programs import ROOT
 from testbed.servers import eventually
@@ -29,7 +29,7 @@ def test_the_examples_apply(cluster, example):
     assert "created" in cluster.kubectl(*APPLY, example)
 
 
-@pytest.mark.parametrize("resource", [JOB, SCHEDULE], ids=lambda resource: resource.kind)
+@pytest.mark.parametrize("resource", RESOURCES, ids=lambda resource: resource.kind)
 def test_a_crd_comes_back_as_it_was_sent(cluster, resource):
     sent = json.loads(json.dumps(custom_resource_definition(resource)))
     stored = cluster.get("crd", sent["metadata"]["name"])["spec"]

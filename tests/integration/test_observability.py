@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from fairautoml_api.status import Outcome, Reason, Spend
-from testbed.manifests import schedule
-from testbed.operators import CHART, Team, registered, running_operator
+from testbed.manifests import release, schedule
+from testbed.operators import CHART, Team, passed, registered, running_operator
 from testbed.servers import eventually, prometheus_server
 
 NAMESPACE = "observed"
@@ -42,8 +42,11 @@ def query(cluster, chart, tmp_path_factory):
             team.status_once("Scheduled", f"fairschedule/{name}")
         team.patch_status("fairschedule/behind", {"lastSuccessfulTime": "2020-06-01T00:00:00Z"})
         eventually(lambda: len(query(f'fairautoml_jobs{{resource_namespace="{NAMESPACE}"}}')) == len(outcomes))
-        for job in team.jobs():
+        team.apply(release("slipped", monitor={"schedule": "@yearly", "retrain": "punctual"}))
+        outcomes["slipped"] = passed(Reason.BREACHED)
+        for job in eventually(lambda: len(jobs := team.jobs()) == len(outcomes) and jobs):
             team.complete(job, outcomes[job["metadata"]["ownerReferences"][0]["name"]])
+        eventually(lambda: "has started" in str(team.resource("fairrelease/slipped")["status"].get("retraining")))
         yield query
 
 
@@ -54,6 +57,7 @@ def test_each_alert_fires_for_its_resource_alone(query):
         ("FairAutoMLModelInUseFails", "wasteful"),
         ("FairAutoMLMitigationMostlyWasted", "wasteful"),
         ("FairAutoMLRunFailed", "misspelt"),
+        ("FairAutoMLBreached", "slipped"),
     }
 
     def firing():

@@ -1,6 +1,6 @@
 """Specs that the CLI and the API server must both refuse, each with a word that both must say."""
 
-from testbed.manifests import PARITY, manifest, schedule
+from testbed.manifests import PARITY, manifest, release, schedule
 
 GROUP_LOSS = {"attributes": ["sex"], "metric": "BoundedGroupLoss", "maxLoss": 0.3}
 RATIO = {"attributes": ["sex"], "metric": "DemographicParity", "minRatio": 0.8}
@@ -116,12 +116,27 @@ REFUSED = [
     ("hostPath", manifest(pod={"volumes": [{"name": "node", "hostPath": {"path": "/"}}]})),
     ("exactly one of configMapName", manifest(pod={"caBundle": {"key": "ca.crt"}})),
     ("use timeZone", schedule(schedule="CRON_TZ=UTC 0 3 * * *")),
+    ("spec.version", release(version=0)),
+    ("MLflow reserves latest", release(registry={"alias": "latest"})),
+    ("spec.monitor.schedule", release(monitor={"schedule": "TZ=UTC 0 3 * * *"})),
+    ("spec.monitor.traffic.uri", release(traffic={"uri": "gs://bucket/served"})),
+    ("are joined by it", release(monitor={"attributes": {"uri": "s3://bucket/people"}})),
+    (
+        "spec.monitor.outcomes.delay",
+        release(traffic={"idColumn": "id"}, monitor={"outcomes": {"uri": "a", "delay": "3w"}}),
+    ),
+    ("use metric BoundedGroupLoss", release(monitor={"policy": {"task": "Regression", "constraints": [PARITY]}})),
     ("52 characters", schedule("a" * 53)),
     ("spec.concurrencyPolicy", schedule(concurrencyPolicy="Never")),
     ("spec.jobTemplate.spec.search.loss", schedule(job={"search": {"loss": "MSE"}})),
 ]
 
 ACCEPTED = [
+    release(version=3, pod=FULL_POD),
+    release(
+        traffic={"idColumn": "id", "since": "2027-01-31", "decisionLabels": {"approve": 1}, "maxSilence": "1d12h"},
+        monitor={"outcomes": {"uri": "a", "delay": "90d"}, "policy": {"constraints": [ODDS], "labels": ["a", 2]}},
+    ),
     manifest(deadline="1h30m"),
     manifest(
         data={"csv": {"separator": "\t", "decimal": ",", "columns": ["a"]}, "timeColumn": "day", "weightColumn": "w"}

@@ -17,7 +17,7 @@ class Timetable:
 
     def __init__(self, **spec):
         self.now, self.jobs, self.story = datetime(2030, 1, 1, 0, 30, tzinfo=UTC), [], []
-        self.resource = schedule(**spec)
+        self.resource, self.related = schedule(**spec), []
         made = {"namespace": "team", "uid": "owner", "generation": 1, "creationTimestamp": "2030-01-01T00:30:00Z"}
         self.resource["metadata"] |= made
         self.wait(0 * HOUR)
@@ -28,7 +28,7 @@ class Timetable:
         for _ in range(5):
             before, self.planned = (
                 self.resource.get("status"),
-                plan_schedule(self.resource, Snapshot(self.jobs), self.now, SETTINGS),
+                plan_schedule(self.resource, Snapshot(self.jobs, related=self.related), self.now, SETTINGS),
             )
             self.status, self.resource["status"] = self.planned.status, self.planned.status.to_json_dict()
             self.story += [notice.reason for notice in self.planned.notices]

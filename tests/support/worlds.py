@@ -1,20 +1,24 @@
-"""One FairAutoMLJob, with the operator's plans carried out on plain dictionaries."""
+"""One FairAutoMLJob or FairAutoMLRelease, with the operator's plans carried out on plain dictionaries."""
 
 from datetime import UTC, datetime, timedelta
 
 from fairautoml_api.status import Outcome, Spend, Trials
 from fairautoml_operator.controllers.job import plan
+from fairautoml_operator.controllers.release import plan_release
 from fairautoml_operator.runtime.plans import Snapshot
 from fairautoml_operator.settings import Settings
-from testbed.manifests import manifest
+from testbed.manifests import manifest, release
 
 SETTINGS = Settings(image="trainer:1", trackingUri="http://mlflow:5000", ownAccount=("team", "operator"))
 RUNNING = {"running": {"startedAt": "2030-01-01T00:00:00Z"}}
 
 
 class World:
+    manifest, plan = staticmethod(manifest), staticmethod(plan)
+
     def __init__(self, settings=SETTINGS, labels=(), **changes):
-        self.resource = manifest(**changes)
+        self.resource, self.related = self.manifest(**changes), []
+        self.resource["metadata"] |= {"creationTimestamp": "2030-01-01T00:00:00Z"}
         self.resource["metadata"] |= {"namespace": "team", "uid": "owner", "generation": 1, "labels": dict(labels)}
         self.settings, self.jobs, self.pods, self.reports, self.warnings, self.story = settings, [], [], {}, {}, []
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
@@ -22,8 +26,8 @@ class World:
 
     def reconcile(self, after=timedelta(seconds=1)):
         self.now += after
-        observed = Snapshot(self.jobs, self.pods, self.reports, self.warnings)
-        self.planned = plan(self.resource, observed, self.now, self.settings)
+        observed = Snapshot(self.jobs, self.pods, self.reports, self.warnings, related=self.related)
+        self.planned = self.plan(self.resource, observed, self.now, self.settings)
         self.status = self.planned.status
         self.story += [notice.reason for notice in self.planned.notices]
         self.resource["status"] = self.status.to_json_dict()
@@ -34,7 +38,7 @@ class World:
         return self.planned
 
     def edit(self, **changes):
-        self.resource["spec"] = manifest(**changes)["spec"]
+        self.resource["spec"] = self.manifest(**changes)["spec"]
         self.resource["metadata"]["generation"] += 1
         return self.reconcile()
 
@@ -71,6 +75,16 @@ class World:
     @property
     def template(self):
         return self.jobs[-1]["spec"]["template"]
+
+
+class ReleaseWorld(World):
+    manifest, plan = staticmethod(release), staticmethod(plan_release)
+
+    def end_pass(self, outcome):
+        """Without an outcome, the pod crashes."""
+        said = {"exitCode": outcome.exit_code, "message": outcome.termination_message()} if outcome else {"exitCode": 9}
+        self.add_pod("Failed" if said["exitCode"] else "Succeeded", {"terminated": said})
+        return self.end_job("Failed" if said["exitCode"] else "Complete")
 
 
 def ended(reason, seconds=10):

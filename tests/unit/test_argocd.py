@@ -8,9 +8,10 @@ from ruamel.yaml import YAML
 
 from fairautoml_api import API_VERSION
 from fairautoml_api.status import Reason
+from testbed.operators import passed
 from testbed.programs import ROOT, program
 from timetables import HOUR, Timetable
-from worlds import RUNNING, World
+from worlds import RUNNING, ReleaseWorld, World
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def health(tmp_path):
 
 
 @pytest.mark.parametrize("unseen", [{}, {"status": {"observedGeneration": -1}}])
-@pytest.mark.parametrize("kind", ["FairAutoMLJob", "FairAutoMLSchedule"])
+@pytest.mark.parametrize("kind", ["FairAutoMLJob", "FairAutoMLSchedule", "FairAutoMLRelease"])
 def test_a_new_resource_is_progressing(health, kind, unseen):
     assert health({"kind": kind, "metadata": {"generation": 1}} | unseen) == "Progressing"
 
@@ -61,3 +62,12 @@ def test_a_schedule_follows_its_last_run(health):
     assert health(table.resource) == "Healthy"
     assert health(table.wait(HOUR).finish(Reason.AUDIT_FAILED).resource) == "Degraded"
     assert health(table.edit(suspend=True).resource) == "Suspended"
+
+
+def test_a_release_is_degraded_while_it_is_breached(health):
+    world = ReleaseWorld(monitor={})
+    world.end_pass(passed(Reason.NO_BREACH))
+    world.reconcile(HOUR)
+    assert health(world.resource) == "Healthy"
+    world.end_pass(passed(Reason.BREACHED))
+    assert health(world.resource) == "Degraded"

@@ -4,16 +4,17 @@ from fairautoml_api.crd import schema_of
 from fairautoml_api.errors import JobError
 from fairautoml_api.generate import generated_files
 from fairautoml_api.manifest import read_manifest
-from fairautoml_api.resource import FairAutoMLJob, FairAutoMLSchedule, validate
+from fairautoml_api.release_status import ReleaseStatus
+from fairautoml_api.resource import FairAutoMLJob, FairAutoMLRelease, FairAutoMLSchedule, validate
 from fairautoml_api.resource_status import ScheduleStatus, Status
-from fairautoml_api.spec import JobSpec, ScheduleSpec
+from fairautoml_api.spec import JobSpec, ReleaseSpec, ScheduleSpec
 from fairautoml_api.status import ConstraintResult, Outcome, Reason
 from specs import ACCEPTED, RATIO, REFUSED
 from tables import job
 from testbed.manifests import PARITY
 from testbed.programs import ROOT
 
-KINDS = {kind.__name__: kind for kind in (FairAutoMLJob, FairAutoMLSchedule)}
+KINDS = {kind.__name__: kind for kind in (FairAutoMLJob, FairAutoMLSchedule, FairAutoMLRelease)}
 EXAMPLE = (ROOT / "examples/adult.yaml").read_text()
 
 
@@ -78,7 +79,7 @@ def test_generated_files_are_current():
     assert not stale, "run `make generate`"
 
 
-@pytest.mark.parametrize("model", [JobSpec, Status, ScheduleSpec, ScheduleStatus])
+@pytest.mark.parametrize("model", [JobSpec, Status, ScheduleSpec, ScheduleStatus, ReleaseSpec, ReleaseStatus])
 def test_every_field_is_documented_and_has_no_stored_default(model):
     fields = list(schema_of(model)["properties"].items())
     for name, field in fields:
