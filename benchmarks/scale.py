@@ -22,7 +22,7 @@ from fairautoml_trainer.capacity import Size
 from testbed.servers import minio_server, s3_client
 
 _ROWS, _ROWS_PER_PART, _COLUMNS, _BUDGET = 5_000_000, 100_000, 30, "300s"
-_KEYS = {
+KEYS = {
     "AWS_ACCESS_KEY_ID": "dummy-user",
     "AWS_SECRET_ACCESS_KEY": "dummy-password",
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -90,7 +90,7 @@ def growth(folder: Path, endpoint: str) -> None:
         figures = []
         for rows in (_ROWS // 10, _ROWS):
             command = [sys.executable, "-c", _READ_AND_PREPARE, str(write_manifest(folder, endpoint, kind, rows))]
-            read, prepare, peak, grown, content = json.loads(subprocess.check_output(command, env=os.environ | _KEYS))
+            read, prepare, peak, grown, content = json.loads(subprocess.check_output(command, env=os.environ | KEYS))
             figures.append(np.array([read + prepare, peak, grown]))
             print(
                 f"{kind}, {rows:,} rows: read {read:.1f} s, prepare {prepare:.1f} s, peak {peak / 1e9:.2f} GB", end=" "
@@ -107,7 +107,7 @@ def whole_run(folder: Path, endpoint: str) -> None:
     """Memory is the sum of all the trainer's processes' resident sets, which counts shared libraries in each."""
     manifest, start, peak = write_manifest(folder, endpoint, "parquet", _ROWS), time.perf_counter(), 0
     command = [sys.executable, "-m", "fairautoml_trainer", "run", "--json", str(manifest)]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")} | _KEYS
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")} | KEYS
     with psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as trainer:
         while trainer.poll() is None:
             with suppress(psutil.NoSuchProcess):

@@ -40,7 +40,7 @@ _OUTPUT = Path(__file__).with_name("output") / "shift.jsonl"
 
 
 @dataclass
-class _Aliases(Registry):
+class Aliases(Registry):
     """The versions behind candidate and champion, without a server."""
 
     versions: dict[str, Result] = field(default_factory=dict)
@@ -91,7 +91,7 @@ def _job(name: str, by_time: bool) -> FairAutoMLJob:
 
 
 def _life(folder: Path, name: str, by_time: bool, seed: int) -> dict[str, Any]:
-    (table, tenth), job, aliases, runs = _months(name, folder, seed), _job(name, by_time), _Aliases(), []
+    (table, tenth), job, aliases, runs = _months(name, folder, seed), _job(name, by_time), Aliases(), []
     limits = [Limit(*_CELLS[name], POPULATIONS[name].attribute)]
     for month in (_SHIFT_AFTER, _SHIFT_AFTER + 1, _SHIFT_AFTER + 2):
         try:

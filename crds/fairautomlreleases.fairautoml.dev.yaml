@@ -1016,7 +1016,7 @@ spec:
                     description: Its audit's verdict. Absent if no job audited it.
                   standing:
                     type: string
-                    description: 'What its tag fairautoml.standing says today: Breached, FailedRetest, NoBreach or PassedRetest.'
+                    description: 'What its tag fairautoml.standing says today: Breached, FailedRetest, NotMeasured, NoBreach or PassedRetest.'
                   releasedAt:
                     type: string
                     description: When a release last pointed an alias at it.
@@ -1043,7 +1043,7 @@ spec:
                     description: 'Rows that were left out, as they have no decision. Default: 0.'
                     type: integer
                   ofOtherVersions:
-                    description: 'Rows that were read and left out, as their time or version column gives them to no release of this version. Default: 0.'
+                    description: 'Rows that were read and left out, as their time, version or id is of another version. Default: 0.'
                     type: integer
                   unjoined:
                     description: "Of `rows`, those that lack an attribute and whose id the attributes' table does not have. Default: 0."
@@ -1080,6 +1080,9 @@ spec:
                     - limit
                     type: object
                     description: Of the recent figures, the one that is least within its limit.
+                  uncovered:
+                    description: 'The share of the latest rows that lack an attribute; or 1 if they hold no two groups to compare. Default: 0.'
+                    type: number
                   files:
                     description: 'Files that have been read. Default: 0.'
                     type: integer
@@ -1088,6 +1091,9 @@ spec:
                     type: integer
                   changedFiles:
                     description: 'Files that were overwritten and not read again, as no id tells their new rows from the old. Default: 0.'
+                    type: integer
+                  expiredFiles:
+                    description: 'Files that were deleted before outcomes.delay. Default: 0.'
                     type: integer
                   unreadableFiles:
                     description: 'Files that could not be read. Each pass tries them again. Default: 0.'

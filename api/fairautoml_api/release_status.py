@@ -20,7 +20,7 @@ class ReleasedVersion(StatusModel):
     verdict: Verdict | None = None
     """Its audit's verdict. Absent if no job audited it."""
     standing: str | None = None
-    """What its tag fairautoml.standing says today: Breached, FailedRetest, NoBreach or PassedRetest."""
+    """What its tag fairautoml.standing says today: Breached, FailedRetest, NotMeasured, NoBreach or PassedRetest."""
     released_at: str | None = None
     """When a release last pointed an alias at it."""
     revision: str | None = None
@@ -35,7 +35,7 @@ class RowCounts(Tally):
     undecided: int = 0
     """Rows that were left out, as they have no decision."""
     of_other_versions: int = 0
-    """Rows that were read and left out, as their time or version column gives them to no release of this version."""
+    """Rows that were read and left out, as their time, version or id is of another version."""
     unjoined: int = 0
     """Of `rows`, those that lack an attribute and whose id the attributes' table does not have."""
     without_group: int = 0
@@ -64,12 +64,16 @@ class MonitorStatus(RowCounts):
     """The e-value against the model's being within its limits. At 20 the alarm is raised."""
     worst_constraint: WorstConstraint | None = None
     """Of the recent figures, the one that is least within its limit."""
+    uncovered: float = 0
+    """The share of the latest rows that lack an attribute; or 1 if they hold no two groups to compare."""
     files: int = 0
     """Files that have been read."""
     waiting_files: int = 0
     """Files that wait for their attributes, outcomes or responses."""
     changed_files: int = 0
     """Files that were overwritten and not read again, as no id tells their new rows from the old."""
+    expired_files: int = 0
+    """Files that were deleted before outcomes.delay."""
     unreadable_files: int = 0
     """Files that could not be read. Each pass tries them again."""
     last_traffic_time: str | None = None

@@ -56,8 +56,8 @@ metrics:
     cannotStartSeconds: 900
     # How long a schedule's runs may find the same data: 35 days, so that a monthly table raises nothing.
     unchangedDataSeconds: 3024000
-    # The share of a release's traffic that may lack an attribute.
-    withoutGroupShare: 0.2
+    # The share of a release's latest traffic that may lack an attribute.
+    uncoveredShare: 0.2
     # The share of a week's mitigation time that may be wasted. A search that has converged wastes most of it.
     wastedShare: 0.9
     # Less waste than this in a week is not worth an alert.

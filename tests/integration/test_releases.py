@@ -1,5 +1,6 @@
 """Passes of a FairAutoMLRelease, against a real MLflow server."""
 
+import hashlib
 import json
 
 import mlflow
@@ -126,6 +127,8 @@ def test_a_breach_shows_everywhere_stays_with_its_version_and_leaves_no_row_in_m
     model.write("late.csv", served(3000, 0.3, 20_000))
     assert model.watch(version=2, **BY_ID).reason == "Released"
     model.write("new.csv", served(3000, 0, 30_000))
+    model.write("3.csv", months[3])
+    model.write("overlap.csv", months[2][:2000])
     second = model.watch(version=2, **BY_ID)
     assert (second.reason, second.monitor.rows) == ("NoBreach", 3000)
     rolled_back = model.watch(**BY_ID)
@@ -149,6 +152,8 @@ def test_each_file_and_each_id_counts_once(model):
 
 
 def test_without_ids_a_file_that_is_touched_or_overwritten_is_not_counted_again(model):
+    model.write("1.csv", served()[:0])
+    assert model.watch().reason == "Released"
     model.write("1.csv", served())
     model.watch()
     model.write("1.csv", served())
@@ -213,6 +218,9 @@ def test_attributes_are_joined_and_waited_for_and_outcomes_are_taken_a_cohort_at
     assert (outcome.monitor.rows, outcome.monitor.unjoined, outcome.monitor.matured) == (4000, 200, 0)
     assert (lifetime(outcome).value, lifetime(outcome, 1)) == (pytest.approx(gap_of(rows[:3800]), abs=1e-6), None)
     model.write("late.csv", rows[["application", "decision"]][3000:3600], "outcomes")
+    model.write("compacted.parquet", rows[["application", "served"]])
+    (model.folder / "served/1.csv").unlink()
+    model.watch(monitor=monitor, **BY_ID)
     for after in (90 * DAY, DAY):
         outcome = model.watch(after, monitor=monitor, **BY_ID)
         assert (outcome.monitor.rows, outcome.monitor.matured, outcome.monitor.without_outcome) == (4000, 4000, 400)
@@ -226,9 +234,33 @@ def test_attributes_are_joined_and_waited_for_and_outcomes_are_taken_a_cohort_at
 
 def test_rows_go_by_their_own_time_and_version_where_they_have_them(model):
     rows = served(2000).assign(day=["2020-01-01", "2020-02-01"] * 1000, by=[1, 1, 1, 2] * 500)
+    rows.loc[1, "day"] = "0001-01-01"
     model.write("1.csv", rows)
     outcome = model.watch(timeColumn="day", versionColumn="by", since="2020-01-15")
     assert (outcome.monitor.rows, outcome.monitor.of_other_versions) == (500, 1500)
+
+
+def test_traffic_that_can_no_longer_be_compared_is_no_longer_called_fair(model):
+    model.write("1.csv", served(40_000))
+    assert lifetime(model.watch()).verdict == "Confirmed"
+    model.write("2.csv", served(6000, 0.5).assign(sex=None))
+    outcome = model.watch()
+    assert (outcome.reason, outcome.monitor.uncovered, outcome.model.standing) == ("InvalidData", 1, "NotMeasured")
+    assert lifetime(outcome).verdict == "Passed"
+    model.write("3.csv", served(6000, seed=1).assign(sex="male"))
+    assert model.watch().reason == "InvalidData"
+
+
+def test_with_a_key_no_id_can_be_tried_out_and_a_new_key_is_refused(model, tracking_folder, monkeypatch):
+    monkeypatch.setenv("FAIRAUTOML_HASH_KEY", "dummy")
+    model.write("1.csv", served())
+    stored = tracking_folder.glob(f"artifacts/*/{model.watch(**BY_ID).monitor.run_id}/artifacts/state/*")
+    digest, stored = hashlib.md5(b"A-0").digest(), b"".join(path.read_bytes() for path in stored)
+    assert (hashlib.md5(b"A-0 dummy").digest()[8:] in stored, digest[8:] in stored) == (True, False)
+    monkeypatch.delenv("FAIRAUTOML_HASH_KEY")
+    model.write("2.csv", served(1001))
+    outcome = model.watch(**BY_ID)
+    assert (outcome.reason, outcome.monitor.rows) == ("InvalidSpec", 1000)
 
 
 def test_traffic_that_stops_is_reported(model):
@@ -256,14 +288,16 @@ def test_kserves_logs_in_a_bucket_for_a_model_that_no_job_made(model, s3_endpoin
         "b": {"inputs": [tensor | {"name": "sex", "data": list(v2.sex)}]},
         "c": {"dataframe_split": split[["sex"]].to_dict("split")},
         "refused": b"{not JSON",
+        "scored": {"instances": [{"sex": ["?", 1]}]},
     }
     put("b-request", [kserve_event("request", *each) for each in requests.items()])
+    put("scored-response", kserve_event("response", "scored", {"predictions": [0.731]}))
     put("c-response", kserve_event("response", "c", {"predictions": list(split.served)}))
     outcome = watch()
     assert (outcome.monitor.rows, outcome.monitor.waiting_files) == (600, 1)
     put("z-response", [kserve_event("response", "b", {"outputs": [tensor | {"name": "out", "data": list(v2.served)}]})])
     outcome = watch(3600)
-    assert (outcome.reason, outcome.monitor.rows, outcome.monitor.undecided) == ("Breached", 1800, 1)
+    assert (outcome.reason, outcome.monitor.rows, outcome.monitor.undecided) == ("Breached", 1800, 2)
     assert lifetime(outcome).value == pytest.approx(gap_of(v1, v2, split), abs=1e-6)
 
 

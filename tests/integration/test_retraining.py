@@ -85,6 +85,15 @@ def test_a_holder_that_no_longer_passes_is_named_even_when_nothing_replaces_it(r
     warning = "Version 1, which is still @champion, no longer passes"
     assert warning in status["message"]
     assert warning in card_of(status)[1].read_text()
+    assert "On the rows that have arrived" in card_of(status)[1].read_text()
+    loans().assign(person=np.arange(4000)).to_csv(tmp_path / "loans.csv", index=False)
+    run(**SETTINGS, data={"idColumn": "person"}, rerunToken="on the old table, which clears nothing")
+    champion = registry.get_model_version(first["model"]["name"], "1")
+    assert (champion.tags["fairautoml.standing"], champion.tags["fairautoml.verdict"]) == (
+        "FailedRetest",
+        first["verdict"],
+    )
+    assert champion.description.startswith("**Now: FailedRetest.** It failed a retraining's audit")
 
 
 def test_an_incumbent_is_not_judged_on_rows_that_it_saw_before_they_were_corrected(run, registry, tmp_path):

@@ -16,11 +16,11 @@ from testbed.manifests import manifest
 REACH_A_LIMIT = "Lagrangian", "ExponentiatedGradient", "GridSearch", "GroupThresholds", "DisparateImpactRepair"
 
 
-def loans(rows=4000, seed=0, advantage=1.2):
+def loans(rows=4000, seed=0, advantage=1.2, shift=0):
     """`club` gives sex away and helps to predict the targets, so a plain model has a wide gap."""
     random = np.random.default_rng(seed)
     male = random.random(rows) < 0.55
-    income = random.normal(size=rows).round(3)
+    income = (random.normal(size=rows) - shift * ~male).round(3)
     region = random.choice(["north", "south", "NA"], rows)
     merit = 1.5 * income + advantage * male + 0.5 * (region == "north") + random.normal(scale=0.7, size=rows)
     return pd.DataFrame(
@@ -36,6 +36,11 @@ def loans(rows=4000, seed=0, advantage=1.2):
             "amount": (50_000 + 8000 * merit + np.where(male, 0, 9000) * np.abs(income)).round(),
         }
     )
+
+
+def month_of(month, rows, shift=0):
+    """After a shift, the women who apply earn that much less."""
+    return loans(rows, seed=100 + month, shift=shift).assign(month=month)
 
 
 def job(**changes):

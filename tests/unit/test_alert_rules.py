@@ -29,10 +29,7 @@ CAUSES = {
     "DataStopped": {f"fairautoml_data_unchanged_seconds{{{IT}}}": "4000000"},
     "Breached": {f"fairautoml_release_breached{{{IT}}}": "1"},
     "TrafficStopped": {f"fairautoml_release_traffic_stopped{{{IT}}}": "1"},
-    "TrafficWithoutGroups": {
-        f'fairautoml_release_rows{{{IT},count="rows"}}': "1000",
-        f'fairautoml_release_rows{{{IT},count="without_group"}}': "400",
-    },
+    "TrafficNotCovered": {f"fairautoml_release_uncovered{{{IT}}}": "0.4"},
     "ReleaseFailed": {f'fairautoml_releases{{{IT},phase="Failed",reason="AliasMoved"}}': "1"},
     "ReleaseStale": {f"fairautoml_release_pass_due_timestamp_seconds{{{IT}}}": "-30000"},
 }

@@ -49,6 +49,7 @@ def test_a_breach_is_announced_once_outlasts_any_fault_and_ends_with_its_version
         passed(Reason.BREACHED),
         ReleaseOutcome.ended(Reason.REGISTRY_UNAVAILABLE, "Down."),
         None,
+        ReleaseOutcome.ended(Reason.REGISTRY_UNUSABLE, "Lost."),
         passed(Reason.STORAGE_UNAVAILABLE, rows=None),
         passed(Reason.DATA_NOT_FOUND, rows=None),
     ):

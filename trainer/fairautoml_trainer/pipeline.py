@@ -78,6 +78,7 @@ def train(
     if result := registry.earlier_result(sets.facts, with_model=incumbents.are_comparable):
         return registry.register(replace(result, incumbents=incumbents.beside(result.model)))
 
+    registry.note_incumbents(incumbents.beside(None))
     with registry.new_run(sets.facts, parts):
         progress.enter("Searching", f"Searching for up to {spec.search.budget} on {len(sets.problem.train):,} rows")
         findings, last_winner = registry.starting_point(sets)

@@ -49,7 +49,7 @@ class Problem:
     keeps_directions: bool = False
     """Whether mitigations must keep those too."""
     earlier: Sample | None = None
-    """Rows from before a shift of the population. They are in no group, and are fitted to but never scored on."""
+    """Rows from before a shift of the population. They are in no group, and are only fitted to."""
 
     @property
     def target(self) -> Target:

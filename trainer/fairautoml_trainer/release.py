@@ -62,9 +62,11 @@ def run_pass(release: FairAutoMLRelease, base: Path, permit: Permit, now: float)
 def _outcome(subject: str, state: State | None, refusal: JobError | None, faults: list[JobError]) -> ReleaseOutcome:
     reason = Reason.NO_BREACH if state and state.status.rows else Reason.RELEASED
     lines = [subject, *([words.headline(state), *words.remarks(state)] if state else [])]
+    if state and state.status.uncovered == 1:
+        reason = Reason.INVALID_DATA
     if faults:
-        reason, more = faults[0].reason, f" {len(faults) - 1:,} more files could not be read." * (len(faults) > 1)
-        lines.insert(len(lines) if state and state.status.breached_at else 0, faults[0].message + more)
+        reason = faults[0].reason
+        lines.insert(len(lines) if state and state.status.breached_at else 0, faults[0].message)
     if state and state.status.breached_at:
         reason = Reason.BREACHED
     if refusal:
@@ -74,20 +76,50 @@ def _outcome(subject: str, state: State | None, refusal: JobError | None, faults
 
 def _watch(promotion: Promotion, version: Any, monitor: MonitorSpec, base: Path) -> tuple[State, list[JobError]]:
     release, server, now = promotion.release, promotion.server, promotion.now
-    traffic = Traffic(monitor, Spans(str(version.version), promotion.periods_of(version), _since(monitor)), base)
+    spans = Spans(
+        str(version.version), promotion.periods_of(version), _since(monitor), version.creation_timestamp / 1000
+    )
+    traffic = Traffic(monitor, spans, base)
     while True:
         with tempfile.TemporaryDirectory() as scratch, suppress(Overtaken):
             version = server.client.get_model_version(version.name, version.version)
-            state, faults = (store := MonitorStore(release, server, version, Path(scratch))).load(), []
-            if traffic.has_news(state, now):
-                is_run = not monitor.traffic.decision_column and not all(map(is_log, traffic.files))
-                with _policy_of(promotion, version, is_run) as (watched, decider):
-                    (this := Pass(traffic, watched, decider, state, store, Path(scratch), now)).run()
-                store.commit(state, page_of(state, watched, promotion.describe(version), release.full_name))
-                faults = this.faults
-            last = max(seconds_at(state.status.last_traffic_time or "1970-01-01"), promotion.in_use_since)
-            state.status.traffic_stopped = now - last > _longest_silence(release, monitor, now)
-            return state, faults
+            stored = (store := MonitorStore(release, server, version, Path(scratch))).load()
+            try:
+                if traffic.has_news(stored, now):
+                    return _read_on(promotion, version, traffic, store, stored.model_copy(deep=True), Path(scratch))
+            except JobError as error:  # a breach stands through any fault
+                return stored, [error]
+            _note_silence(stored, promotion, monitor)
+            store.point_at(stored)
+            return stored, []
+
+
+def _read_on(
+    promotion: Promotion, version: Any, traffic: Traffic, store: MonitorStore, state: State, scratch: Path
+) -> tuple[State, list[JobError]]:
+    is_run = not traffic.monitor.traffic.decision_column and not all(map(is_log, traffic.files))
+    if state.in_use_since != promotion.in_use_since and not (is_run or traffic.says_whose_rows_are):
+        _take_over(promotion, store, state, scratch)
+    with _policy_of(promotion, version, is_run) as (watched, decider):
+        (this := Pass(traffic, watched, decider, state, store, scratch, promotion.now)).run()
+    _note_silence(state, promotion, traffic.monitor)
+    store.commit(state, page_of(state, watched, promotion.describe(version), promotion.release.full_name))
+    return state, this.faults
+
+
+def _take_over(promotion: Promotion, store: MonitorStore, state: State, scratch: Path) -> None:
+    """So that the last version's decisions, if they are delivered again, are not held against this one."""
+    if last := promotion.predecessor():
+        with suppress(JobError):  # its state may be gone
+            theirs = (other := MonitorStore(promotion.release, promotion.server, last, scratch)).load()
+            for names, kept in ((theirs.ids, state.others_ids), ([theirs.ledger], state.others_ledgers)):
+                kept += [store.keep(other.path_of(name)) for name in names if name and name not in kept]
+    state.in_use_since = promotion.in_use_since
+
+
+def _note_silence(state: State, promotion: Promotion, monitor: MonitorSpec) -> None:
+    last = max(seconds_at(state.status.last_traffic_time or "1970-01-01"), promotion.in_use_since)
+    state.status.traffic_stopped = promotion.now - last > _longest_silence(promotion.release, monitor, promotion.now)
 
 
 def _since(monitor: MonitorSpec) -> float:

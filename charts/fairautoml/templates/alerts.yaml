@@ -36,9 +36,9 @@
   (dict "name" "TrafficStopped" "severity" "warning"
     "expr" (printf `max by (%s) (last_over_time(fairautoml_release_traffic_stopped[5m])) == 1` $resource)
     "summary" "No new traffic reaches the monitor of %s.")
-  (dict "name" "TrafficWithoutGroups" "severity" "warning"
-    "expr" (printf `max by (%s) (last_over_time(fairautoml_release_rows{count="without_group"}[5m])) / max by (%s) (last_over_time(fairautoml_release_rows{count="rows"}[5m])) > %v` $resource $resource (dig "withoutGroupShare" 0.2 .))
-    "summary" "Much of the traffic of %s has no attributes, so no constraint covers it.")
+  (dict "name" "TrafficNotCovered" "severity" "warning"
+    "expr" (printf `max by (%s) (last_over_time(fairautoml_release_uncovered[5m])) > %v` $resource (dig "uncoveredShare" 0.2 .))
+    "summary" "Much of the latest traffic of %s has no groups to compare, so no constraint covers it.")
   (dict "name" "ReleaseFailed" "severity" "warning" "by" ", reason"
     "expr" (printf `max by (%s, reason) (last_over_time(fairautoml_releases{phase="Failed", reason!="Breached"}[5m])) == 1` $resource)
     "summary" "The last pass of %s ended as {{ $labels.reason }}.")

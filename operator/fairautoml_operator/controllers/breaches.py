@@ -11,6 +11,7 @@ from fairautoml_api.spec import ReleaseSpec
 from fairautoml_api.spec.registry import CANDIDATE, CHAMPION
 
 from .. import Manifest
+from .trainers.pods import OTHER_ALIAS_ANNOTATION
 
 _RELEASE, _REQUEST = f"{GROUP}/release", f"{GROUP}/breach"
 
@@ -26,6 +27,7 @@ class Breach(NamedTuple):
         job["metadata"]["annotations"] |= {_RELEASE: self.release, _REQUEST: self.request}
         if (registry := job["spec"]["registry"]).get("alias", CANDIDATE) in (CHAMPION, self.alias):
             registry["alias"] = "challenger" if self.alias == CANDIDATE else CANDIDATE
+            job["metadata"]["annotations"][OTHER_ALIAS_ANNOTATION] = registry["alias"]
 
 
 def retraining_for(status: ReleaseStatus, spec: ReleaseSpec, schedules: list[Manifest]) -> Retraining | None:

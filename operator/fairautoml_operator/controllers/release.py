@@ -79,9 +79,11 @@ def _follow_pass(status: ReleaseStatus, observed: Observed, now: datetime) -> bo
     said = next(filter(None, (reported(pod, ReleaseOutcome) for pod in reversed(observed.pods_of(job)))), None)
     is_passing_fault = outcome.exit_code == EXIT_RETRY
     # A fault must not silence a breach, so the figures go only with their version.
-    if said and (said.model or not is_passing_fault):
-        is_same = said.model and status.model and said.model.uri == status.model.uri
+    if said and said.model:
+        is_same = status.model and said.model.uri == status.model.uri
         status.model, status.monitor = said.model, said.monitor or (status.monitor if is_same else None)
+    elif outcome.reason in (Reason.VERSION_NOT_FOUND, Reason.ALIAS_MOVED):  # no version has the alias
+        status.model = None
     if not is_passing_fault:
         attempt.failures = attempt.outages = 0
     _show(status, (is_passing_fault and plan_retry(attempt, outcome, now)) or outcome)

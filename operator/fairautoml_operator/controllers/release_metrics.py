@@ -23,6 +23,7 @@ def release_metrics(statuses: dict[Key, ReleaseStatus]) -> Iterator[Metric]:
     figures = {
         "breached": gauge("release_breached", "1 if the version in use has breached its limits."),
         "evidence": gauge("release_evidence", "The e-value against the version; the alarm is at 20."),
+        "uncovered": gauge("release_uncovered", "The share of the latest rows that no constraint can place."),
         "traffic_stopped": gauge("release_traffic_stopped", "1 if no row has come for traffic.maxSilence."),
     }
     for key, status in statuses.items():

@@ -108,6 +108,7 @@ def plan_schedule(resource: Manifest, snapshot: Snapshot, now: datetime, setting
         elif not (due or active or spec.suspend) and (
             breach := unanswered(schedule.metadata.name, status, snapshot.related)
         ):
+            delete += [child for child in superseded if child not in delete]
             create = _job_for(resource, schedule, now, breach)
         state = _describe(status, resource, spec, cron, now)
         if due and not create and state == "Ready":

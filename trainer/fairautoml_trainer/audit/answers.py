@@ -39,16 +39,20 @@ def decisions_of(answers: Any, target: Target, rows: int) -> np.ndarray:
             raise UnreadableAnswers("some of its answers are not numbers")
         return values
     codes, distinct = spellings(column)
-    distinct, labels = list(map(casefold, distinct)), [casefold(spell(label)) for label in target.labels]
-    stand_ins = [["0", "1"], ["false", "true"]] if target.classes == 2 else []
-    if set(labels) <= _SAME_AS.keys():
-        stand_ins = [[_SAME_AS[label] for label in labels]]
-    elif {"0", "1"} & set(labels):  # with labels 1 and 2, a 1 could mean either
-        stand_ins = []
-    for names in (labels, *stand_ins):
+    distinct = list(map(casefold, distinct))
+    for names in readable_labels(target):
         if (decisions := pd.Index(names).get_indexer(distinct)[codes]).min() >= 0:
             return decisions
     raise UnreadableAnswers("some of its answers are not labels of the target, as scores would not be")
+
+
+def readable_labels(target: Target) -> list[list[str]]:
+    """Each way in which a model may spell them, casefolded and in the order of their codes."""
+    labels = [casefold(spell(label)) for label in target.labels]
+    if set(labels) <= _SAME_AS.keys():
+        return [labels, [_SAME_AS[label] for label in labels]]
+    is_ambiguous = not _SAME_AS.keys().isdisjoint(labels)  # under the labels 1 and 2, a 1 could mean either
+    return [labels] if target.classes != 2 or is_ambiguous else [labels, ["0", "1"], ["false", "true"]]
 
 
 def probabilities_of(answers: Any, target: Target, rows: int) -> np.ndarray:

@@ -13,7 +13,7 @@ _IF_FAILED = (
 _IF_IN_DOUBT = "only more rows can settle that, as rerunning until it passes proves nothing"
 _IF_RECENT = (
     "retrain when more have come. The search aims at them once it can tell that the population has shifted, for which"
-    " it needs data.timeColumn if old rows are dropped or corrected"
+    " it must draw its own sets, and needs data.timeColumn if old rows are dropped or corrected"
 )
 _MOST_GROUPS_IN_A_STATUS = 8
 

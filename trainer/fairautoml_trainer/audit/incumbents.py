@@ -14,13 +14,14 @@ from ..data.encoding import EncodedTable
 from ..data.seen import Arrivals, SeenRows
 from ..data.sets import Sets
 from ..fairness.constraint import Policy
+from ..fairness.estimates import MIN_REPORTED_PEOPLE
 from ..losses import Error, ProbabilityLoss
 from ..samples import Predictions
 from ..search.choice import InUse
 from ..serving.grammar import casefold
 from ..serving.model import FairModel
 from .answers import predictions_of
-from .arrivals import are_too_few, judge_arrivals
+from .arrivals import judge_arrivals
 from .card.changes import changes_by_group
 from .card.schema import DECLARED, IncumbentReport
 from .card.scores import overall
@@ -69,13 +70,14 @@ class Incumbents:
         self._is_cross_fitted, self._answers = sets.evidence == "CrossFitted", list[_Answers]()
         self.in_use: InUse | None = None
         """On the search's rows: the declared model, or else the champion, or else the alias's version."""
-        self.arrivals: dict[str, np.ndarray] = {}
-        """By version, whether each row of the table has come since it was trained."""
+        self.arrivals: dict[str, Arrivals | None] = {}
+        """By version; None where the rows that have come since it was trained cannot be told."""
         for each in stored:
             self._reports.append(report := each.report)
             try:
                 if each.model:
                     self._add_stored(each, each.model, table, sets)
+                    self.arrivals[report.version] = each.arrivals
                 if each.model and each.arrivals and each.arrivals.is_new.any():
                     self._judge_on_arrivals(report, each.model, each.arrivals, table)
             except Exception as error:  # its text can quote the rows
@@ -139,22 +141,19 @@ class Incumbents:
     def _judge_on_arrivals(
         self, report: IncumbentReport, model: FairModel, arrivals: Arrivals, table: EncodedTable
     ) -> None:
-        """On all of them, as it saw none. Rows that it may have seen in another form can only count against it."""
-        self.arrivals[report.version], policy = arrivals.is_new, table.policy
-        rows = np.flatnonzero(arrivals.is_new)
+        """On all of them, as it saw none."""
+        rows, policy = np.flatnonzero(arrivals.is_new), table.policy
         rows = rows[np.argsort(table.dataset.split.identities[rows])[:_MOST_ARRIVALS]]
         theirs = predictions_of(model, table.dataset.rows.raw.iloc[rows], policy)
         observed = Observations(table.everyone.without_features().take(rows), theirs)
-        recent = judge_arrivals(observed, policy, report.version, arrivals.is_new)
-        if recent and (arrivals.is_certain or recent.worst.verdict == "Failed"):
+        if recent := judge_arrivals(observed, policy, report.version, arrivals):
             report.recent_rows, report.recent_verdict = recent.rows, recent.worst.verdict
             report.recent_constraints = recent.constraints
             report.passes = False if report.recent_verdict == "Failed" else report.passes
 
     def _are_too_few(self, rows: np.ndarray) -> bool:
-        return are_too_few(sample := self._audit_set.sample.take(rows), self._audit_set.policy) or not len(
-            sample.outcomes
-        )
+        sample, constraints = self._audit_set.sample.take(rows), self._audit_set.policy.constraints
+        return min(c.rows_by_group(sample).min() for c in constraints) < MIN_REPORTED_PEOPLE or not len(sample.outcomes)
 
     def _judge(self, answers: _Answers, reads_attributes: bool, earlier_verdict: str | None) -> None:
         if answers.unseen is not None:

@@ -11,6 +11,7 @@ from fairautoml_api.resource import FairAutoMLJob
 from fairautoml_api.status import Reason
 
 from ..data.layout import DataObject
+from ..data.seen import Arrivals
 from ..data.sets import Sets
 from ..learners.evaluation import Evaluation
 from ..learners.finishing import calibrated_and_cut
@@ -38,11 +39,11 @@ def audit_search(
     sets: Sets,
     findings: Findings,
     choice: Choice,
-    arrivals: Mapping[str, np.ndarray],
+    arrivals: Mapping[str, Arrivals | None],
 ) -> Result:
     """Gathers the evidence and the card. Raises FailedSearch if the trials themselves went wrong.
 
-    `arrivals` has, by each incumbent's version, whether each row of the table has come since it was trained.
+    `arrivals` are by each incumbent's version.
     """
     history, pick, problem, rows = findings.history, choice.pick, sets.problem, sets.audit_set
     evidence = Evidence(
@@ -67,7 +68,12 @@ def audit_search(
             model = FairModel.load(folder)
         audit, judged = _audit(sets, pick.trial, model, (ours := _predictions(validated, rows.sample)).decisions)
         audit.unconstrained_loss = problem.loss.of(rows.sample, theirs) if theirs else None
-        audit.recent = [own for each in arrivals.items() if (own := judge_arrivals(judged, rows.policy, *each))]
+        recent = (judge_arrivals(judged, rows.policy, number, own) for number, own in arrivals.items() if own)
+        audit.recent = list(filter(None, recent))
+        if arrivals and not job.spec.data.time_column and not any(own and own.is_certain for own in arrivals.values()):
+            audit.notes.append(
+                "Nothing shows which rows are the latest, so a shift would be missed; set data.timeColumn."
+            )
         audit.directions = list(directions_of(problem, names, pick.trial, model.predictor))
         if turned := [each.feature for each in audit.directions if each.turned]:
             audit.notes.append(f"Mitigation turned round the direction of {listing(turned)}.")

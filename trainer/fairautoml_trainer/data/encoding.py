@@ -87,9 +87,7 @@ class EncodedTable:
             directions=directions_of(self.features, self.dataset.rows.frame, spec),
             keeps_directions=spec.keeps_other_directions,
         )
-        if len(split.earlier):
-            in_no_group = [np.full(len(split.earlier), len(each.groups)) for each in policy.constraints]
-            problem = replace(problem, earlier=replace(self.everyone.take(split.earlier), groups=in_no_group))
+        problem = replace(problem, earlier=self.everyone.take(split.earlier) if len(split.earlier) else None)
         return problem, int(counts[split.audit].sum())
 
 
@@ -101,7 +99,9 @@ def encode_table(dataset: Dataset, spec: JobSpec, last_loss: str | None, target:
         target, y = code_target(frame[spec.data.target], has_outcome, spec)
     groupings = for_each(lambda each: form_groups(frame, each, spec.fairness, weights), spec.fairness.constraints)
     features, x = dataset.encoded(spec)
-    groups = [each.codes for each in groupings]
+    groups = [each.codes.copy() for each in groupings]
+    for codes, grouping in zip(groups, groupings, strict=True):
+        codes[split.past] = len(grouping.names)
     everyone = Sample(
         x, y, groups, split.people, weights, None if has_outcome.all() else has_outcome, np.arange(len(y))
     )

@@ -13,12 +13,13 @@ import pandas as pd
 
 from fairautoml_api.spec import JobSpec
 
-from ..serving.bits import mix, unit_interval
+from ..serving.bits import float_bits, mix, unit_interval
 from ..serving.grammar import as_numbers, casefold, is_numeric
 from .dataset import Dataset
 from .hashing import BLANK_WORD
 from .identity import contents_of, id_words, identities
 from .split import drawn_scheme, hashes_of_people
+from .twins import dealt_again
 
 FORMAT_VERSION = 1
 # So a row that was not in the table has a mark of one that was by a chance of one in a thousand.
@@ -37,8 +38,9 @@ class Arrivals:
     """Whether the model's own table lacked it."""
     is_past: np.ndarray
     """Whether the model took it to be from before a shift."""
+    is_fitted: np.ndarray
     is_certain: bool
-    """Whether the new ones have arrived. If many of its rows are gone, they may be those, corrected."""
+    """Not if many are a guess among twins; nor if many of its rows are gone, which may be those, corrected."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class SeenRows:
             facts = json.loads(stored["facts"].item())
             if facts.pop("formatVersion") != FORMAT_VERSION:
                 return None
-            return cls(**facts, **{name: stored[name].cumsum() for name in _MARKS})
+            return cls(**facts, **{name: stored[name].cumsum() for name in _MARKS if name in stored})
 
     def is_enough(self, never_seen: int, at_hand: int) -> bool:
         """Whether so many rows make a fair trial: half as many as it was audited on, or as there are."""
@@ -126,22 +128,22 @@ class SeenRows:
         return np.asarray(by_marks)
 
     def arrivals(self, dataset: Dataset, spec: JobSpec) -> Arrivals | None:
-        if not (found := self._marks_in(dataset, spec)):
-            return None
-        (contents, marks), frame, name = found, dataset.rows.frame, spec.data.time_column
-        known = pd.Series(np.unique(np.concatenate([self.seen, self.audited, self.past])))
-        flags = np.column_stack([~marks.isin(known), marks.isin(self.past)])
-        times = as_numbers(frame[name]) if name else np.zeros(len(frame))
-        # Twins are numbered in the order of their groups and outcomes, which must not decide who is new.
-        twins = np.flatnonzero(pd.Series(contents).duplicated(keep=False))
-        alike, by_chance = (times[twins], contents[twins]), mix(dataset.split.identities[twins], np.uint64(2))
-        flags[twins[np.lexsort((by_chance, *alike))]] = flags[twins[np.lexsort(alike)]]
-        is_new, is_past = flags.T
-        is_past = is_past & (is_past.mean() > _BEYOND_CHANCE)
-        if name and self.until and casefold(self.until[0]) == casefold(name):  # a corrected row keeps its time
-            is_past = is_past if self.since is None else np.where(times == self.since, is_past, times < self.since)
-            return Arrivals(is_new & (times >= self.until[1]), is_past, is_certain=True)
-        return Arrivals(is_new, is_past, bool((~known.isin(marks)).sum() <= _FEW_BESIDE_THE_NEW * is_new.sum()))
+        """None if neither their columns nor their times can tell the rows."""
+        frame, name, found = dataset.rows.frame, spec.data.time_column, self._marks_in(dataset, spec)
+        until = self.until[1] if name and self.until and casefold(self.until[0]) == casefold(name) else None
+        times, since = as_numbers(frame[name]) if name else np.zeros(len(frame)), self.since or -np.inf
+        if not found:
+            return None if until is None else Arrivals(times > until, times < since, times <= until, is_certain=True)
+        (contents, marks), known = found, pd.Series(np.unique(np.concatenate([self.seen, self.audited, self.past])))
+        alike, by_chance = mix(contents, float_bits(times)), mix(dataset.split.identities, np.uint64(2))
+        is_new, is_guess = dealt_again(~marks.isin(known).to_numpy(), alike, by_chance)
+        is_past, _ = dealt_again(marks.isin(self.past).to_numpy(), alike, by_chance)
+        is_past &= _BEYOND_CHANCE < is_past.mean() < 1 - _BEYOND_CHANCE  # not in a table from before the shift
+        is_fitted = marks.isin(self.seen).to_numpy()
+        if until is not None:  # a corrected row loses its mark, and keeps its time
+            return Arrivals(is_new & (times >= until), is_past | (times < since), is_fitted, is_certain=True)
+        doubtful = (~known.isin(marks)).sum() + is_guess.sum()
+        return Arrivals(is_new, is_past, is_fitted, not is_new.any() or doubtful <= _FEW_BESIDE_THE_NEW * is_new.sum())
 
     def _marks_in(self, dataset: Dataset, spec: JobSpec) -> tuple[np.ndarray, pd.Series] | None:
         """Each row's contents and mark, if the table has the columns that they were made from."""

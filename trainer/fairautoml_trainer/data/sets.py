@@ -28,7 +28,7 @@ class DataFacts(StatusModel):
     copies: int = 0
     """Rows that were left out as copies of others."""
     past_rows: int = 0
-    """Rows from before a shift of the population, which are in none of the three sets."""
+    """Rows from before a shift of the population, on which no limit is measured."""
     audit_sketch: str = ""
     """A hash that is alike for audits of mostly the same rows."""
 

@@ -39,9 +39,9 @@ class Split:
     duplicate_share: float
     notes: list[str]
     past: np.ndarray = field(default_factory=_NO_ROWS.copy)
-    """Those from before a shift of the population, which are in none of the three sets."""
+    """Those from before a shift of the population, which count in no group."""
     earlier: np.ndarray = field(default_factory=_NO_ROWS.copy)
-    """Those of them that help to fit."""
+    """Those of them that help to fit, beside the three sets."""
 
     @property
     def sets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

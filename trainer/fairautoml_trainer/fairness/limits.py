@@ -110,7 +110,7 @@ class MinRatio(Limit):
         return np.subtract.outer(means, means) / np.maximum(means, 1e-12)[:, None] * self.pairs(len(means))
 
     def errors_by_pair(self, estimates: Estimates) -> np.ndarray:
-        return super().errors_by_pair(estimates) / max(float(estimates.means.max()), 1e-9)
+        return super().errors_by_pair(estimates) / max(float(np.nanmax(estimates.means)), 1e-9)
 
     def inequality(self, slacks: np.ndarray) -> tuple[np.ndarray, float, float]:
         return 1 - slacks, 1, 0

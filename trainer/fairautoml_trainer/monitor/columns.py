@@ -31,6 +31,8 @@ class Columns:
     uri: str
     spellings: dict[str, str]
     """The file's own names."""
+    is_log: bool = False
+    """Callers may send anything, so there a value that cannot be read is a blank, and no fault of the file."""
 
     def __len__(self) -> int:
         return len(next(iter(self.arrays.values())))

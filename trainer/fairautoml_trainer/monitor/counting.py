@@ -14,7 +14,7 @@ from fairautoml_api.release_status import RowCounts
 from fairautoml_api.spec import MonitorSpec
 from fairautoml_api.status import Reason
 
-from ..audit.answers import UnreadableAnswers, decisions_of
+from ..audit.answers import UnreadableAnswers, decisions_of, readable_labels
 from ..data.sources.parts import Wanted
 from ..data.target import is_filled
 from ..fairness.constraint import Constraint
@@ -60,6 +60,7 @@ class Counter:
     watched: Watched
     decider: Decider | None
     spans: Spans
+    others: IdSet
     side_table: SideTable
     database: duckdb.DuckDBPyConnection
 
@@ -76,14 +77,16 @@ class Counter:
             traffic.csv, named, only=None if features is None else {*map(casefold, [*named, self.id_column or ""])}
         )
 
-    def count(self, columns: Columns, written: float, ids: IdSet, is_mature: bool) -> tuple[Counts, IdSet]:
+    def count(
+        self, columns: Columns, written: float, ids: IdSet, is_mature: bool, is_read_again: bool = False
+    ) -> tuple[Counts, IdSet]:
         """A file is counted as it comes for the rates that need no outcome, and at outcomes.delay for the others."""
         times, hashes = self._times(columns, written), self._hashes(columns)
-        is_ours = self._are_of_this_version(columns, times)
+        is_ours = self._are_of_this_version(columns, times) & ~self.others.holds(hashes)
         decisions = self._decisions(columns, is_ours)
         decided = np.flatnonzero(is_ours & ~np.isnan(decisions))
         ids, is_first = ids.with_new(hashes[decided])
-        chosen = decided[is_first]
+        chosen = decided[is_first & ((hashes[decided] != NO_ID) | (not is_read_again))]
         codes, is_unjoined = self._groups(columns, chosen, hashes[chosen])
         outcomes = self._outcomes.find(hashes[chosen], np.nan) if is_mature else np.full(len(chosen), np.nan)
         counts = self._sums(times[chosen], codes, decisions[chosen], outcomes, is_mature)
@@ -101,30 +104,30 @@ class Counter:
         return counts, ids
 
     def has_ids(self, columns: Columns) -> bool:
-        return kserve.ID in columns or self.id_column in columns
+        return columns.is_log or self.id_column in columns
 
     def _hashes(self, columns: Columns) -> np.ndarray:
         if not self.has_ids(columns) and not self.monitor.traffic.id_column:
             return np.full(len(columns), NO_ID)
-        return hashes_of(columns.array(kserve.ID if kserve.ID in columns else self.id_column or ""), self.database)
+        return hashes_of(columns.array(kserve.ID if columns.is_log else self.id_column or ""), self.database)
 
     def _times(self, columns: Columns, written: float) -> np.ndarray:
-        if not (name := self.monitor.traffic.time_column):
+        if not (name := self.monitor.traffic.time_column) or columns.is_log:
             return np.full(len(columns), written)
         formats = list(filter(None, [columns.csv.date_format]))
         moments = Date(name, formats=formats).typed(columns.series(name, keep_text=True))
-        times = (moments - pd.Timestamp(0)).dt.total_seconds().to_numpy()
-        return np.fmin(times, written)  # a blank, or a slip that would hold a cohort back for years
+        times = (moments.to_numpy("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
+        return np.where((times > 0) & (times < written), times, written)  # the others are blanks, or stand for them
 
     def _are_of_this_version(self, columns: Columns, times: np.ndarray) -> np.ndarray:
-        if not (name := self.monitor.traffic.version_column):
+        if not (name := self.monitor.traffic.version_column) or columns.is_log:
             return self.spans.hold(times)
         codes, versions = spellings(columns.series(name))
         return (np.array(versions) == self.spans.version)[codes] & (times >= self.spans.since)
 
     def _decisions(self, columns: Columns, is_ours: np.ndarray) -> np.ndarray:
         traffic = self.monitor.traffic
-        if name := kserve.DECISION if kserve.DECISION in columns else traffic.decision_column:
+        if name := kserve.DECISION if columns.is_log else traffic.decision_column:
             return self._coded(columns, name, "monitor.traffic.decisionLabels", traffic.decision_labels, is_ours)
         assert self.decider
         as_text = set(map(casefold, self.watched.spec.data.categorical))
@@ -147,6 +150,11 @@ class Counter:
                 {casefold(spell(each)): spell(own) for each, own in labels.items()},
             )
             cells = pd.Series(pd.Categorical([meant.get(casefold(each), each) for each in logged]).take(codes))
+        if columns.is_log and target.classes:  # as where a caller asked for scores
+            codes, logged = spellings(cells)
+            matters = matters & np.isin(list(map(casefold, logged)), readable_labels(target))[codes]
+        elif columns.is_log:
+            cells = pd.to_numeric(cells, errors="coerce")
         if not target.classes and (values := numbers(cells)) is not None:
             return np.where(np.isfinite(values), values, np.nan)
         try:
@@ -163,7 +171,7 @@ class Counter:
         """Each attribute's codes, and which rows lack one even after the join."""
         codes, is_unjoined = {}, np.zeros(len(chosen), bool)
         for name in self._grouper.attributes:
-            if name not in columns and not self.monitor.attributes and kserve.ID not in columns:
+            if name not in columns and not self.monitor.attributes and not columns.is_log:
                 advice = "add it, or join it by monitor.attributes"
                 raise JobError(Reason.COLUMN_NOT_FOUND, f"{columns.uri} lacks the attribute {name!r}; {advice}.")
             own = self._grouper.codes(name, columns)[chosen] if name in columns else np.zeros(len(chosen), np.int16)

@@ -26,12 +26,26 @@ class Grouper:
     def codes(self, name: str, columns: Columns) -> np.ndarray:
         attribute, csv = self.attributes[name], columns.csv
         cells = columns.series(name, words_are_values=not attribute.bins)
-        places, groups = attribute.groups(Number(name, decimal=csv.decimal).typed(cells) if attribute.bins else cells)
-        known = self._names[name] | {casefold(each): each for each in groups if casefold(each) not in self._names[name]}
-        if len(known) > MOST_GROUPS + 1:
+        if attribute.bins:
+            cells = (
+                pd.to_numeric(cells, errors="coerce")
+                if columns.is_log
+                else Number(name, decimal=csv.decimal).typed(cells)
+            )
+        places, groups = attribute.groups(cells)
+        commonest_first = (
+            groups[place] for place in np.argsort(-np.bincount(places, minlength=len(groups)), kind="stable")
+        )
+        new = [(casefold(each), each) for each in commonest_first if casefold(each) not in self._names[name]]
+        if len(new) > (room := MOST_GROUPS + 1 - len(self._names[name])) and not columns.is_log:
             raise invalid_data(f"With {columns.uri}, {name!r} has over {MOST_GROUPS} groups; is it the attribute?")
-        self._names[name] = known
-        return pd.Index(list(known)).get_indexer(list(map(casefold, groups))).astype(np.int16)[places]
+        self._names[name] |= new[:room]
+        return (
+            pd.Index(list(self._names[name]))
+            .get_indexer(list(map(casefold, groups)))
+            .clip(BLANK)
+            .astype(np.int16)[places]
+        )
 
     def cells(self, constraint: ConstraintSpec, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, list[str]]:
         """Each row's place among the constrained groups that are here, or one past them; and their names."""

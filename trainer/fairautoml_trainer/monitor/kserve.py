@@ -76,7 +76,9 @@ class Logs:
         if rows:
             present = [name for name in map(casefold, (ID, DECISION, *names)) if any(name in row for row in rows)]
             arrays = {name: pa.array([_text(row.get(name)) for row in rows], pa.string()) for name in present}
-            found.columns = Columns(arrays, CsvSpec(nullValues=self._traffic.csv.null_values), self._prefix.uri, {})
+            found.columns = Columns(
+                arrays, CsvSpec(nullValues=self._traffic.csv.null_values), self._prefix.uri, {}, is_log=True
+            )
         return found
 
     def _responses_to(self, files: list[Listed]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..data.hashing import word_of
 from ..data.sources.parts import Part
 from ..data.sources.prefixes import Listed, Prefix
-from .state import Blobs
+from .state import Blobs, State
 
 _FIELDS = [("name", "<u8"), ("stamp", "<u8"), ("content", "<u8"), ("rows", "<i8"), ("time", "<f8"), ("matured", "?")]
 # Smaller files can be alike by chance.
@@ -20,16 +20,19 @@ class Entry:
     stamp: int
     content: int
     rows: int
+    """With repeats."""
     time: float
     """Of its latest decision."""
     matured: bool
 
 
 class Ledger:
-    def __init__(self, traffic: Prefix, blob: str | None, blobs: Blobs) -> None:
-        stored = np.fromfile(blobs.path_of(blob), _FIELDS).tolist() if blob else []
-        self._traffic, self.entries = traffic, {name: Entry(*fields) for name, *fields in stored}
-        self._contents = {each.content for each in self.entries.values() if each.rows >= _ROWS_OF_NO_COINCIDENCE}
+    def __init__(self, traffic: Prefix, state: State, blobs: Blobs) -> None:
+        self._traffic, self.entries = traffic, _entries(blobs.path_of(state.ledger)) if state.ledger else {}
+        ledgers = self.entries, *(_entries(blobs.path_of(name)) for name in state.others_ledgers)
+        self._contents = {
+            each.content for own in ledgers for each in own.values() if each.rows >= _ROWS_OF_NO_COINCIDENCE
+        }
 
     def key_of(self, file: Listed) -> int:
         return word_of(self._traffic.uri_of(file))
@@ -51,7 +54,8 @@ class Ledger:
         return True
 
     def enter(self, file: Listed, content: int, rows: int, time: float) -> None:
-        self.entries[self.key_of(file)] = Entry(word_of(file.stamp), content, rows, time, matured=not rows)
+        """Even a file of repeats waits for its outcomes, as it may have replaced those that had its rows first."""
+        self.entries[self.key_of(file)] = Entry(word_of(file.stamp), content, rows, time, matured=False)
         if rows >= _ROWS_OF_NO_COINCIDENCE:
             self._contents.add(content)
 
@@ -59,6 +63,10 @@ class Ledger:
         lines = [(name, *vars(entry).values()) for name, entry in self.entries.items()]
         np.array(lines, _FIELDS).tofile(path := scratch / "ledger")
         return blobs.keep(path) if lines else None
+
+
+def _entries(path: Path) -> dict[int, Entry]:
+    return {name: Entry(*fields) for name, *fields in np.fromfile(path, _FIELDS).tolist()}
 
 
 def content_of(part: Part) -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fairautoml_api.base import digest, seconds_of
-from fairautoml_api.errors import JobError, invalid_spec
+from fairautoml_api.errors import JobError, invalid_data, invalid_spec
 from fairautoml_api.spec import MonitorSpec
 from fairautoml_api.status import EXIT_RETRY, Reason
 
@@ -22,7 +22,7 @@ from ..serving.grammar import casefold
 from . import kserve
 from .columns import Columns, about, read_columns
 from .counting import Counter, Counts
-from .ids import IdSet
+from .ids import KEY_VARIABLE, IdSet, hash_key
 from .ledger import Ledger, content_of
 from .policy import Decider, Watched
 from .spans import DAY, Spans, moment
@@ -52,9 +52,13 @@ class Traffic:
         traffic, spans = self.monitor.traffic, self.spans
         with about("traffic"):
             times = np.array([file.modified for file in self.prefix.files])
-        is_dated_by_row = traffic.time_column or traffic.version_column
-        may_hold = times >= max(spans.since, spans.periods[0][0]) if is_dated_by_row else spans.hold(times)
+        first = min(spans.periods[0][0], spans.made) if traffic.version_column else spans.periods[0][0]
+        may_hold = times >= max(spans.since, first) if self.says_whose_rows_are else spans.hold(times)
         return [self.prefix.files[place] for place in np.flatnonzero(may_hold)]
+
+    @property
+    def says_whose_rows_are(self) -> bool:
+        return bool(self.monitor.traffic.time_column or self.monitor.traffic.version_column)
 
     @cached_property
     def listing(self) -> str:
@@ -81,12 +85,16 @@ class Pass:
         state, monitor, constraints = self.state, self.traffic.monitor, self.watched.constraints
         if not monitor.outcomes and all(each.needs_outcomes for each in constraints):
             raise invalid_spec("Each of this version's constraints needs labels; give monitor.outcomes.")
-        self._ledger, self._counts = Ledger(self.traffic.prefix, state.ledger, self.blobs), Counts()
+        if (check := digest(hash_key(), 4)) != state.key_check and (state.ids or state.names):
+            raise invalid_spec(f"{KEY_VARIABLE} has changed; put it back, or give monitor.restartToken a new value.")
+        state.key_check = check
+        self._ledger, self._counts = Ledger(self.traffic.prefix, state, self.blobs), Counts()
         self._logs = kserve.Logs(self.traffic.prefix, monitor.traffic, self.scratch)
         state.status.waiting_files = state.status.changed_files = 0
+        others = IdSet.load(state.others_ids, self.blobs, self.scratch)
         with csv_parser() as self._database:
             self._counter = Counter(
-                monitor, self.watched, self.decider, self.traffic.spans, self._side_table, self._database
+                monitor, self.watched, self.decider, self.traffic.spans, others, self._side_table, self._database
             )
             new = [file for file in self.traffic.files if not self._ledger.has_read(file)]
             state.ids = self._read(new, state.ids, is_mature=False)
@@ -107,10 +115,9 @@ class Pass:
         young = {key: entry for key, entry in self._ledger.entries.items() if not entry.matured}
         due = {key for key, entry in young.items() if entry.time + self._delay <= self.now}
         listed = {self._ledger.key_of(file): file for file in self.traffic.files}
-        for key in due - listed.keys():  # deleted before its time
+        for key in due - listed.keys():
             young[key].matured = True
-            self._counts.rows.matured += young[key].rows
-            self._counts.rows.without_outcome += young[key].rows
+            self.state.status.expired_files += young[key].rows > 0
         cohorts = [file for key, file in listed.items() if key in due]
         self.state.matured_ids = self._read(cohorts, self.state.matured_ids, is_mature=True)
         return min((entry.time + self._delay for entry in young.values() if not entry.matured), default=None)
@@ -121,12 +128,12 @@ class Pass:
         logger.info("Reading %s files%s", f"{len(files):,}", " for their outcomes" * is_mature)
         self._ids = IdSet.load(stored_ids, self.blobs, self.scratch)
         for file in (each for each in files if not kserve.is_log(each)):
-            with self._setting_faults_aside():
+            with self._setting_faults_aside(self.traffic.prefix.uri_of(file)):
                 self._read_table(file, is_mature)
         for _, of_one_day in groupby(filter(kserve.is_log, files), lambda file: file.modified // DAY):
             logs = list(of_one_day)
             for start in range(0, len(logs), _LOGS_AT_ONCE):
-                with self._setting_faults_aside():
+                with self._setting_faults_aside(self.traffic.prefix.uri):
                     self._read_logs(logs[start : start + _LOGS_AT_ONCE], is_mature)
         return self._ids.store(self.blobs)
 
@@ -135,18 +142,17 @@ class Pass:
         if not is_mature and self._ledger.passes_over(file, part):
             part.copy.unlink()
             return
-        counts, ids = Counts(), self._ids
+        counts, ids, earlier = Counts(), self._ids, self._ledger.entry_of(file)
+        is_read_again = bool(not is_mature and earlier and earlier.rows)
         for columns in read_columns(part, self._counter.wanted, self._database):
-            if not is_mature and self._ledger.entry_of(file) and not self._counter.has_ids(columns):
+            if is_read_again and not self._counter.has_ids(columns):
                 self.state.status.changed_files += 1
                 return
-            more, ids = self._counter.count(columns, file.modified, ids, is_mature)
+            more, ids = self._counter.count(columns, file.modified, ids, is_mature, is_read_again)
             counts.add(more)
         if self._accepts(counts, ids, [file], is_mature) and not is_mature:
             time = max(counts.latest.values(), default=file.modified)
-            earlier = self._ledger.entry_of(file)
-            rows = counts.rows.rows + (earlier.rows if earlier and not earlier.matured else 0)
-            self._ledger.enter(file, content_of(part), rows, time)
+            self._ledger.enter(file, content_of(part), counts.rows.rows + counts.rows.repeated, time)
 
     def _read_logs(self, files: list[Listed], is_mature: bool) -> None:
         found = self._logs.exchanges(files, self._counter.wanted.named, self.now)
@@ -162,15 +168,16 @@ class Pass:
     def _accepts(self, counts: Counts, ids: IdSet, files: Iterable[Listed], is_mature: bool) -> bool:
         """Counts the files, unless the table that they are joined to seems to be behind. Outcomes may be known only
         of the few who were approved, so of those one is enough."""
-        files, own = list(files), counts.rows
-        is_behind = 0 < own.matured == own.without_outcome if is_mature else own.unjoined > own.rows / 2
+        files, own, status = list(files), counts.rows, self.state.status
+        if own.rows:
+            status.last_traffic_time = max(status.last_traffic_time or "", moment(files[-1].modified))
+        half_the_usual = own.rows * (1 - status.unjoined / max(status.rows, 1)) / 2
+        is_behind = 0 < own.matured == own.without_outcome if is_mature else own.rows - own.unjoined < half_the_usual
         if is_behind and self.now - max(file.modified for file in files) < _PATIENCE + self._delay * is_mature:
             self.state.status.waiting_files += len(files)
             return False
         self._counts.add(counts)
-        self._ids, status = ids, self.state.status
-        if own.rows:
-            status.last_traffic_time = max(status.last_traffic_time or "", moment(files[-1].modified))
+        self._ids = ids
         for file in files if is_mature else ():
             self._ledger.entries[self._ledger.key_of(file)].matured = True
         return True
@@ -186,7 +193,7 @@ class Pass:
             yield from read_columns(prefix.fetch(file, self.scratch), wanted, self._database)
 
     @contextmanager
-    def _setting_faults_aside(self) -> Iterator[None]:
+    def _setting_faults_aside(self, uri: str) -> Iterator[None]:
         try:
             with about("traffic"):
                 yield
@@ -194,3 +201,5 @@ class Pass:
             if error.reason.exit_code == EXIT_RETRY and error.reason != Reason.DATA_CHANGING:
                 raise
             self.faults.append(error)
+        except (ValueError, TypeError, OverflowError, NotImplementedError) as error:  # whose text may quote a row
+            self.faults.append(invalid_data(f"{uri} has a value that cannot be read ({type(error).__name__})."))

@@ -19,6 +19,7 @@ from ..fairness.metrics import METRICS
 from ..losses import MAE, MSE, Error
 from ..samples import Target
 from ..serving.grammar import casefold, spell
+from .ids import hash_key
 
 _LABELS = "the model's labels"
 
@@ -86,4 +87,4 @@ class Watched:
 
 def key_of(group: str) -> str:
     """A group goes by this until it is large enough for its name to point at nobody."""
-    return digest(casefold(group))
+    return digest([casefold(group), hash_key()])

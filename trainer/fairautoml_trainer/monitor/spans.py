@@ -1,6 +1,5 @@
 """When a version was in use, and so which traffic is its own."""
 
-import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,7 +13,9 @@ class Spans:
     version: str
     periods: list[tuple[float, float]]
     """From and until, in seconds since 1970, the earliest first."""
-    since: float = -math.inf
+    since: float
+    made: float
+    """When the version was registered."""
 
     def hold(self, times: np.ndarray) -> np.ndarray:
         return np.logical_or.reduce([(start <= times) & (times < end) for start, end in self.periods]) & (

@@ -42,6 +42,14 @@ class State(StatusModel):
     ids: list[str] = []
     matured_ids: list[str] = []
     """This and the last are blobs of sorted hashes."""
+    others_ids: list[str] = []
+    others_ledgers: list[str] = []
+    """What the versions before this one had counted, which may be delivered again."""
+    key_check: str = ""
+    """A few bits of a hash of the key that the hashes were made with."""
+    in_use_since: float = 0
+    latest_rows: tuple[float, float] = 0, 0
+    """How many there are, and how many of them lack an attribute."""
     listing: str = ""
     """A hash of the files that there were. While it stays the same, there is nothing to read until `idle_until`."""
     idle_until: float | None = None
@@ -50,4 +58,4 @@ class State(StatusModel):
 
     @property
     def blobs(self) -> set[str]:
-        return {*filter(None, [self.ledger]), *self.ids, *self.matured_ids}
+        return {*filter(None, [self.ledger]), *self.ids, *self.matured_ids, *self.others_ids, *self.others_ledgers}

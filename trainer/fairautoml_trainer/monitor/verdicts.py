@@ -17,7 +17,9 @@ from .counting import Counts
 from .policy import Watched, key_of
 from .spans import moment
 from .state import MOST_POINTS, Point, State
-from .tracks import ROWS, Track, Window
+from .tracks import RECENT_ROWS, ROWS, Track, Window
+
+_ROWS_TO_EXPECT_TWO_GROUPS = 1000
 
 
 def take_in(state: State, counts: Counts, watched: Watched, has_outcomes: bool) -> None:
@@ -28,6 +30,7 @@ def take_in(state: State, counts: Counts, watched: Watched, has_outcomes: bool) 
     for (day, index, place, group), sums in counts.sums.items():
         days[day][index, place][key_of(group)] = sums
     state.status = state.status.model_copy(update=dict(counts.rows + _counts_of(state)))
+    _note_latest_rows(state, counts.rows)
     for day in sorted(days):
         for (index, place), sums_by_group in days[day].items():
             constraint = watched.constraints[index]
@@ -42,16 +45,23 @@ def take_in(state: State, counts: Counts, watched: Watched, has_outcomes: bool) 
         key for t in tracks for key, own in zip(t.groups, t.lifetime, strict=False) if own[ROWS] >= MIN_REPORTED_PEOPLE
     )
     state.names = {key: names[key] for key in large if key in names} | state.names
-    state.status.constraints, state.notes = (
-        _standing(state, watched, has_outcomes),
-        list(_notes(state, watched, has_outcomes)),
-    )
+    if any(len(t.gathering) and t.gathering[:, ROWS].sum() >= _ROWS_TO_EXPECT_TWO_GROUPS for t in tracks):
+        state.status.uncovered = 1
+    state.status.constraints = _standing(state, watched, has_outcomes)
+    state.notes = list(_notes(state, watched, has_outcomes))
     recent = [each.recent for each in state.status.constraints if each.recent]
     state.status.worst_constraint = WorstConstraint.of(max(recent, key=lambda each: each.severity)) if recent else None
 
 
 def _counts_of(state: State) -> RowCounts:
     return RowCounts(**{name: getattr(state.status, name) for name in RowCounts.model_fields})
+
+
+def _note_latest_rows(state: State, new: RowCounts) -> None:
+    rows, blank = state.latest_rows
+    kept = min(max(RECENT_ROWS - new.rows, 0) / max(rows, 1), 1)
+    rows, blank = state.latest_rows = kept * rows + new.rows, kept * blank + new.without_group
+    state.status.uncovered = round(blank / max(rows, 1), 3)
 
 
 def _test(state: State, time: float) -> None:
@@ -105,13 +115,15 @@ def _result(state: State, constraint: Constraint, window: Window) -> ConstraintR
 def _covers_most(state: State, constraint: Constraint) -> bool:
     status = state.status
     lacks_outcomes = constraint.needs_outcomes and status.without_outcome > MAX_BLANK_SHARE * status.matured
-    return status.without_group <= MAX_BLANK_SHARE * status.rows and not lacks_outcomes
+    return max(status.without_group / max(status.rows, 1), status.uncovered) <= MAX_BLANK_SHARE and not lacks_outcomes
 
 
 def _notes(state: State, watched: Watched, has_outcomes: bool) -> Iterator[str]:
     status, measured = state.status, {each.name for each in state.status.constraints if each.lifetime}
     if unwatched := [each.name for each in watched.constraints if each.needs_outcomes and not has_outcomes]:
         yield f"Not watched, for want of monitor.outcomes: {', '.join(unwatched)}."
+    if status.uncovered == 1:
+        yield "The latest rows have no two groups to compare; check the attributes, and any referenceGroup."
     if status.rows and (unmeasured := [each.name for each in status.constraints if each.name not in measured]):
         yield f"Too few rows with groups (and any outcomes) to compare as yet: {', '.join(unmeasured)}."
     if status.without_group:
@@ -119,6 +131,8 @@ def _notes(state: State, watched: Watched, has_outcomes: bool) -> Iterator[str]:
         yield f"{status.without_group:,} rows lack an attribute{unjoined}."
     if status.without_outcome:
         yield f"{status.without_outcome:,} of {status.matured:,} rows had no outcome in time."
+    if status.expired_files:
+        yield f"{status.expired_files:,} files were deleted before their outcomes were due."
     if status.undecided:
         yield f"{status.undecided:,} rows have no decision."
     if status.of_other_versions:

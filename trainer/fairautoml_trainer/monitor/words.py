@@ -8,6 +8,11 @@ from ..wording import figure
 from .state import State
 
 
+def shows_no_breach(state: State) -> bool:
+    """No alarm means that only while there is something to measure."""
+    return bool(state.status.worst_constraint and state.status.uncovered < 1 and not state.status.breached_at)
+
+
 def headline(state: State) -> str:
     status = state.status
     measured = [each for each in status.constraints if each.recent]
@@ -17,6 +22,8 @@ def headline(state: State) -> str:
     if status.breached_at:
         found = f"The served decisions broke {', '.join(state.breached)} by {status.breached_at}"
         return f"{found}, beyond what chance explains{_figures(worst)}."
+    if not shows_no_breach(state):
+        return f"{status.rows:,} served decisions have been counted, but say nothing of the present."
     return f"{status.rows:,} served decisions show no breach{_figures(worst)}."
 
 
@@ -24,6 +31,8 @@ def remarks(state: State) -> list[str]:
     status, notes = state.status, list(state.notes)
     if status.waiting_files:
         notes.append(f"{status.waiting_files:,} files wait for their attributes, outcomes or responses.")
+    if status.unreadable_files:
+        notes.append(f"{status.unreadable_files:,} files could not be read.")
     if status.changed_files:
         notes.append(f"{status.changed_files:,} files were overwritten, and without an idColumn are not read again.")
     if status.traffic_stopped:

@@ -28,7 +28,7 @@ class Registry:
         return ()
 
     def note_incumbents(self, reports: list[IncumbentReport]) -> list[IncumbentReport]:
-        """Records how they were judged in a run that gives no result, and returns them with their aliases."""
+        """Shows on their versions how they were judged, and returns them with their aliases."""
         return reports
 
     def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:

@@ -8,7 +8,7 @@ from fairautoml_api.spec import JobSpec
 from fairautoml_api.spec.job import CLUSTER_FIELDS
 
 # Raise it when the same inputs should be searched again, because the search or the audit has changed.
-ALGORITHM_VERSION = 5
+ALGORITHM_VERSION = 6
 
 
 def run_key(job: FairAutoMLJob, fingerprint: str, aims_at_confirmed: bool = False) -> str:

@@ -35,6 +35,7 @@ from .permit import Permit
 from .publish import Publisher
 from .runs import Runs
 from .server import FAILURES, Server
+from .standing import report_retest
 from .versions import Versions
 
 logger = logging.getLogger(__name__)
@@ -95,7 +96,8 @@ class MlflowRegistry(Registry):
         reports = [
             known[number].model_copy(update={"alias": alias}) for alias, number in numbers.items() if number in known
         ]
-        self._publisher.report_retests(reports)
+        for each in {own.version: own for own in reports}.values():
+            self._patiently(partial(report_retest, self.server.client, self.job.model_name, each))
         return reports
 
     def outside_model(self, uri: str, spec: JobSpec) -> AbstractContextManager[OutsideModel]:

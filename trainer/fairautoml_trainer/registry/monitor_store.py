@@ -44,7 +44,7 @@ class MonitorStore:
         policy = monitor.policy if monitor.policy and tags.KEY not in version.tags else None
         self._key = digest([monitor.restart_token, policy and policy.model_dump(mode="json", exclude_defaults=True)])
         self._stored = self._pointer_of(version)
-        self._pointer = self._stored if self._stored.key == self._key else _Pointer(key=self._key)
+        self._pointer = self._stored.model_copy() if self._stored.key == self._key else _Pointer(key=self._key)
         self._needed, self._retired, self._root = set[str](), list[str](), ""
 
     def load(self) -> State:
@@ -86,21 +86,31 @@ class MonitorStore:
         state.retired, status.run_id = sorted(self._needed - state.blobs), run_id
         (path := self._scratch / "next").write_text(state.model_dump_json(by_alias=True, exclude_none=True), "utf-8")
         self._pointer = self._pointer.model_copy(update={"state": self.keep(path)})
-        self._version = self._client.get_model_version(self._version.name, self._version.version)
-        if self._pointer_of(self._version) != self._stored:
-            raise Overtaken
+        self._check_not_overtaken()
         self._client.log_text(run_id, page, PAGE)
-        self._point_at(state)
+        self.point_at(state)
         with suppress(*FAILURES):  # the pod may be allowed to write, and not to delete
             for name in set(self._retired) - state.blobs - self._needed - {self._pointer.state}:
                 get_artifact_repository(self._artifacts()).delete_artifacts(f"{_FOLDER}/{name}")
 
-    def _point_at(self, state: State) -> None:
+    def point_at(self, state: State) -> None:
+        """Makes the stored state the present one, with its words for the version's description."""
         status, link = state.status, self._server.artifact_link(self._pointer.run_id, PAGE)
-        self._pointer.standing = "Breached" if status.breached_at else "NoBreach" if status.worst_constraint else None
-        until = f"Under the release {self._release.full_name}, with traffic up to {status.last_traffic_time}."
-        self._pointer.text = " ".join([words.headline(state), *state.notes, until, f"[Open its history]({link})"])
-        standing.report(self._client, self._version, self._source, self._pointer)
+        self._pointer.standing = (
+            "Breached" if status.breached_at else "NoBreach" if words.shows_no_breach(state) else "NotMeasured"
+        )
+        until = f"Watched by {self._release.full_name}{f', up to {status.last_traffic_time}' * bool(status.rows)}."
+        self._pointer.text = " ".join(
+            [words.headline(state), *words.remarks(state), until, f"[Open its history]({link})"]
+        )
+        if self._pointer != self._stored:
+            self._check_not_overtaken()
+            standing.report(self._client, self._version, self._source, self._pointer)
+
+    def _check_not_overtaken(self) -> None:
+        self._version = self._client.get_model_version(self._version.name, self._version.version)
+        if self._pointer_of(self._version) != self._stored:
+            raise Overtaken
 
     def _artifacts(self) -> str:
         with tolerating("RESOURCE_DOES_NOT_EXIST"):

@@ -88,6 +88,13 @@ class Promotion:
     def in_use_since(self) -> float:
         return self._record.turns[-1][1]
 
+    def predecessor(self) -> Any:
+        """The version that had the alias before, if there is one."""
+        for number, _ in self._record.turns[-2:-1]:
+            with tolerating("RESOURCE_DOES_NOT_EXIST"):
+                return self._client.get_model_version(self._name, number)
+        return None
+
     def describe(self, version: Any) -> ReleasedVersion:
         number, own = str(version.version), version.tags
         return ReleasedVersion(

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
 from fairautoml_api.resource import FairAutoMLJob
@@ -12,14 +11,13 @@ from fairautoml_api.status import Incumbent, ModelRef, Outcome, Reason, short
 from ..audit.card import words
 from ..audit.card.build import decision_of, governance_of
 from ..audit.card.schema import DECLARED, Card, IncumbentReport
-from ..audit.gate import against_its_limit, describe, outcome_of, refusal
+from ..audit.gate import describe, outcome_of, refusal
 from ..audit.result import CHAMPION_STANDINGS, Result
 from ..wording import figure
-from . import standing, tags
+from . import tags
 from .aliases import Alias
 from .permit import Permit
 from .runs import Runs
-from .server import tolerating
 from .versions import Versions
 
 
@@ -49,24 +47,9 @@ class Publisher:
         if version:
             self._update_card(result.card, version)
             self.runs.mark(run_id, tags.REGISTERED, self.versions.model_identity() or "")
-        self.report_retests(incumbents)
         alias = Alias(self.runs.client, self.job, self.permit)
         alias.follow(int(number) if number and not refused else None, may_move=not better)
         return replace(result, outcome=self._outcome(result, version, incumbents, better))
-
-    def report_retests(self, incumbents: list[IncumbentReport]) -> None:
-        """Shows on each earlier version how it has just been judged."""
-        client, name = self.runs.client, self.job.model_name
-        for each in {own.version: own for own in incumbents if own.version and own.passes is not None}.values():
-            on_arrivals = each.recent_verdict == "Failed" or not each.constraints
-            worst = max(each.recent_constraints if on_arrivals else each.constraints, key=lambda own: own.severity)
-            rows = f"{each.recent_rows:,} rows that had arrived since" if on_arrivals else f"{each.rows:,} unseen rows"
-            when = f"{'passed' if each.passes else 'failed'} a retraining's audit on {datetime.now(UTC):%Y-%m-%d}"
-            text = f"It {when}: on {rows}, {against_its_limit(worst)}."
-            finding = standing.Finding(standing="PassedRetest" if each.passes else "FailedRetest", text=text)
-            with tolerating("RESOURCE_DOES_NOT_EXIST"):
-                standing.report(client, client.get_model_version(name, each.version), "retest", finding)
-                standing.show(client, name, each.version)
 
     def decided_card(self, result: Result) -> Card:
         """Returns the card with what only the registry knows. It is stored before the version, which links to it."""

@@ -2,15 +2,19 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, Literal, get_args
 
 import mlflow
 
 from fairautoml_api.status import StatusModel
 
+from ..audit.card.schema import IncumbentReport
+from ..audit.gate import against_its_limit
 from . import tags
+from .server import tolerating
 
-Standing = Literal["Breached", "FailedRetest", "NoBreach", "PassedRetest"]
+Standing = Literal["Breached", "FailedRetest", "NotMeasured", "NoBreach", "PassedRetest"]
 """The one that matters most first."""
 _TOP = re.compile(r"\A\*\*Now: \w+\.\*\*.*?\n\n---(\n\n|\Z)", re.DOTALL)
 
@@ -45,3 +49,18 @@ def show(client: mlflow.MlflowClient, name: str, number: str) -> Standing | None
     elif not standing and tags.STANDING in version.tags:
         client.delete_model_version_tag(name, number, tags.STANDING)
     return standing
+
+
+def report_retest(client: mlflow.MlflowClient, name: str, judged: IncumbentReport) -> None:
+    """A pass counts only on rows that have arrived since, so that a rerun on an old table clears no failure."""
+    if judged.passes is None or (judged.passes and not judged.recent_rows):
+        return
+    on_arrivals = judged.passes or judged.recent_verdict == "Failed"
+    worst = max(judged.recent_constraints if on_arrivals else judged.constraints, key=lambda each: each.severity)
+    rows = f"{judged.recent_rows:,} rows that had arrived since" if on_arrivals else f"{judged.rows:,} unseen rows"
+    when = f"{'passed' if judged.passes else 'failed'} a retraining's audit on {datetime.now(UTC):%Y-%m-%d}"
+    text = f"It {when}: on {rows}, {against_its_limit(worst)}."
+    with tolerating("RESOURCE_DOES_NOT_EXIST"):
+        finding = Finding(standing="PassedRetest" if judged.passes else "FailedRetest", text=text)
+        report(client, client.get_model_version(name, judged.version), "retest", finding)
+        show(client, name, judged.version)

@@ -15,6 +15,8 @@ from ...settings import Settings
 
 CONTAINER = "trainer"
 REQUEST_LABEL = f"{GROUP}/request"
+OTHER_ALIAS_ANNOTATION = f"{GROUP}/other-alias"
+"""On a schedule's job that moves another alias than its template's, which is then no news for the next run."""
 _MANIFEST_ANNOTATION = f"{GROUP}/manifest"
 _FILES = "/etc/fairautoml"
 _AS_IN_A_POD = {
@@ -78,8 +80,9 @@ def _trainer_manifest(resource: Manifest, job: FairAutoMLJob | FairAutoMLRelease
 
 
 def _request_variables(resource: Manifest, attempt: Attempt) -> dict[str, str]:
-    schedule = parent_of(resource)
-    origin = {pod_link.SCHEDULE_VARIABLE: schedule["name"]} if schedule else {pod_link.PINNED_VARIABLE: "true"}
+    schedule, other = parent_of(resource), resource["metadata"].get("annotations", {}).get(OTHER_ALIAS_ANNOTATION)
+    name = schedule and schedule["name"] + "@" * bool(other)
+    origin = {pod_link.SCHEDULE_VARIABLE: name} if name else {pod_link.PINNED_VARIABLE: "true"}
     return {pod_link.REQUEST_VARIABLE: attempt.request, pod_link.PERMIT_VARIABLE: f"{_FILES}/permit"} | origin
 
 
