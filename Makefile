@@ -5,7 +5,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-faults lint e2e bench bench-commands bench-population bench-speed bench-operator bench-scale dist generate lock
+.PHONY: demo test test-faults lint e2e bench bench-commands bench-population bench-monitor bench-shift bench-speed bench-operator bench-scale dist generate lock
 
 demo: $(READY)
 	@$(BIN)/fairautoml run examples/adult.yaml
@@ -36,6 +36,13 @@ bench-population: $(READY) .venv-peers/.ready .venv-ceiling/.ready
 	$(PYTHON) -m venv $(@D)
 	$(BIN)/uv pip install --quiet --python $(@D) --no-deps -r $<
 	@touch $@
+
+bench-monitor: $(READY)
+	$(BIN)/python -m benchmarks.alarms
+	$(BIN)/python -m benchmarks.monitor $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
+
+bench-shift: $(READY)
+	$(BIN)/python -m benchmarks.shift $(or $(DATA),$(error Name the folder of tables: DATA=folder)) $(ARGS)
 
 bench-speed: $(READY)
 	$(BIN)/python -m benchmarks.speed
