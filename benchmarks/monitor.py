@@ -102,26 +102,28 @@ def _speed(bench: _Bench) -> Iterator[list[object]]:
 
 
 def _replay(bench: _Bench, data: Path) -> Iterator[list[object]]:
-    """In the table's order, 1,000 rows a day."""
+    """The table's only time is the year. Within one it is in the census's order, and not in that of arrival."""
     rows = pd.read_parquet(data / "acs_employment_ma.parquet")
-    bench.put("acs/all.parquet", rows.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(rows.index // 1000, "D")))
-    others = sorted(set(rows.RAC1P) - {"White", "Black"})
-    client = mlflow.MlflowClient(bench.tracking_uri, bench.tracking_uri)
-    for name, groups in {"SEX": {}, "RAC1P": {"unconstrainedGroups": others}}.items():
-        client.create_registered_model(name)
-        client.create_model_version(name, "s3://traffic/nowhere")
-        policy = {"constraints": [PARITY | {"attributes": [name], "maxDifference": 0.05} | groups]}
-        status, _ = bench.run("acs", {"decisionColumn": "prediction", "timeColumn": "day"}, name, policy=policy)
-        monitor = status["monitor"]
-        gap, day = monitor["constraints"][0]["lifetime"], pd.Timestamp(monitor.get("breachedAt")).tz_localize(None)
-        batch = (day - pd.Timestamp("2019-12-31")).days if "breachedAt" in monitor else ""
-        yield [
-            name,
-            status["reason"],
-            batch,
-            f"{gap['value']:.3f} ({gap['lower']:.3f} to {gap['upper']:.3f})",
-            gap["verdict"],
-        ]
+    drawn = rows.sample(frac=1, random_state=0).sort_values("year", kind="stable", ignore_index=True)
+    orders = {
+        "A year at a time": (rows, rows.year - rows.year.min()),
+        "1,000 a day, drawn from each year": (drawn, drawn.index // 1000),
+        "1,000 a day, in the file's order": (rows, rows.index // 1000),
+    }
+    groups = {"SEX": {}, "RAC1P": {"unconstrainedGroups": sorted(set(rows.RAC1P) - {"White", "Black"})}}
+    client, start = mlflow.MlflowClient(bench.tracking_uri, bench.tracking_uri), pd.Timestamp("2020-01-01", tz="UTC")
+    for attribute in groups:
+        client.create_registered_model(attribute)
+        client.create_model_version(attribute, "s3://traffic/nowhere")
+    for number, (order, (own, days)) in enumerate(orders.items()):
+        bench.put(f"acs-{number}/all.parquet", own.assign(day=start + pd.to_timedelta(days, "D")))
+        for attribute, exempt in groups.items():
+            policy = {"constraints": [PARITY | {"attributes": [attribute], "maxDifference": 0.05} | exempt]}
+            traffic = {"decisionColumn": "prediction", "timeColumn": "day"}
+            monitor = bench.run(f"acs-{number}", traffic, attribute, policy=policy)[0]["monitor"]
+            alarm = f"batch {(pd.Timestamp(at) - start).days + 1}" if (at := monitor.get("breachedAt")) else "none"
+            gap = monitor["constraints"][0]["lifetime"]
+            yield [order, attribute, alarm, "{value:.3f} ({lower:.3f} to {upper:.3f}), {verdict}".format(**gap)]
 
 
 def main() -> None:
@@ -138,7 +140,7 @@ def main() -> None:
         s3_client(s3).create_bucket(Bucket="traffic")
         bench = _Bench(Path(scratch), s3, uri)
         if arguments.only != "speed":
-            header = ["Groups", "Result", "At batch", "Lifetime gap", "Verdict"]
+            header = ["Replayed", "By", "Alarm", "Lifetime gap"]
             print(markdown.table(header, _replay(bench, arguments.data)), "\n", flush=True)
         if arguments.only != "replay":
             print(markdown.table(["Traffic", "Rows so far", "Seconds", "Peak GiB"], _speed(bench)))
