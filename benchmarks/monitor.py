@@ -18,13 +18,13 @@ import numpy as np
 import pandas as pd
 
 from fairautoml_trainer.library import fit
-from testbed.manifests import PARITY, release
+from testbed.manifests import PARITY, kserve_event, release
 from testbed.servers import BIN, minio_server, mlflow_server, s3_client
 
 from . import markdown
 from .scale import KEYS, part
 
-_ROWS, _ROWS_PER_FILE = 10_000_000, 500_000
+_ROWS, _ROWS_PER_FILE, _REQUESTS = 10_000_000, 500_000, 5000
 _BY_ID = {"idColumn": "application"}
 
 
@@ -97,8 +97,19 @@ def _speed(bench: _Bench) -> Iterator[list[object]]:
         for day in range(days):
             dated = people[day * 600 :][:600].assign(day=pd.Timestamp("2024-01-01") + pd.Timedelta(days=day))
             bench.put(f"{days}-days/{day}.parquet", dated)
-        for name in (f"{days} daily files at once", "Then nothing new"):
+        for name in (f"Daily files, {days} at once", "Then nothing new"):
             yield [name, *bench.run(f"{days}-days", _BY_ID | {"timeColumn": "day"})[1]]
+    _log_as_kserve(bench, people[:_REQUESTS])
+    for name in (f"KServe, {2 * _REQUESTS:,} files", "Then nothing new"):
+        yield [name, *bench.run("kserve", _BY_ID)[1]]
+
+
+def _log_as_kserve(bench: _Bench, rows: pd.DataFrame) -> None:
+    client = s3_client(bench.endpoint)
+    for key, decision, sex in rows.itertuples(index=False):
+        for kind, body in (("request", {"instances": [{"sex": sex}]}), ("response", {"predictions": [decision]})):
+            event = json.dumps(kserve_event(kind, key, body))
+            client.put_object(Bucket="traffic", Key=f"kserve/{key}-{kind}.json", Body=event)
 
 
 def _replay(bench: _Bench, data: Path) -> Iterator[list[object]]:

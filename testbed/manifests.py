@@ -1,6 +1,8 @@
-"""Manifests for a made-up table of loans."""
+"""Manifests for a made-up table of loans, and what KServe logs of its requests."""
 
+import base64
 import copy
+import json
 
 PARITY = {"attributes": ["sex"], "metric": "DemographicParity", "maxDifference": 0.1}
 TARGETS = {"BinaryClassification": "decision", "MulticlassClassification": "grade", "Regression": "amount"}
@@ -36,3 +38,16 @@ def release(name="loans", traffic=None, monitor=None, **spec):
         traffic = {field: value for field, value in traffic.items() if value is not None}
         spec["monitor"] = {"schedule": "@hourly", "traffic": traffic} | (monitor or {})
     return manifest(name) | {"kind": "FairAutoMLRelease", "spec": spec}
+
+
+def kserve_event(kind, key, body):
+    """The fields of KServe's LogRequest, as Go's encoding/json writes them."""
+    return {
+        "Url": {"Scheme": "s3", "Host": "logs"},
+        "Bytes": base64.b64encode(body if isinstance(body, bytes) else json.dumps(body).encode()).decode(),
+        "ContentType": "application/json",
+        "ReqType": f"org.kubeflow.serving.inference.{kind}",
+        "Id": key,
+        "InferenceService": "loans",
+        "Component": "predictor",
+    }

@@ -14,9 +14,9 @@ from fairautoml_api.errors import JobError
 from fairautoml_trainer.cli import main
 from fairautoml_trainer.library import fit
 from fairautoml_trainer.monitor.passes import Pass
-from releases import DAY, InUse, kserve_event, served
+from releases import DAY, InUse, served
 from tables import loans
-from testbed.manifests import PARITY, manifest
+from testbed.manifests import PARITY, kserve_event, manifest
 from testbed.servers import s3_client
 
 BY_ID = {"idColumn": "application"}

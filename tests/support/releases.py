@@ -1,6 +1,5 @@
 """A registered model in use, with traffic in a folder and a clock that the test sets."""
 
-import base64
 import json
 import os
 import time
@@ -29,19 +28,6 @@ def served(rows=1000, gap=0.0, first_id=0, seed=None):
             "decision": np.where(random.random(rows) < 0.2 + 0.3 * is_granted, "grant", "refuse"),
         }
     )
-
-
-def kserve_event(kind, key, body):
-    """The fields of KServe's LogRequest, as Go's encoding/json writes them."""
-    return {
-        "Url": {"Scheme": "s3", "Host": "logs"},
-        "Bytes": base64.b64encode(body if isinstance(body, bytes) else json.dumps(body).encode()).decode(),
-        "ContentType": "application/json",
-        "ReqType": f"org.kubeflow.serving.inference.{kind}",
-        "Id": key,
-        "InferenceService": "loans",
-        "Component": "predictor",
-    }
 
 
 class InUse:

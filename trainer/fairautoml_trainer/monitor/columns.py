@@ -17,7 +17,7 @@ from ..data.sources.chunks import Chunks, blanks_of
 from ..data.sources.joining import batches_of
 from ..data.sources.parts import Part, Wanted
 from ..serving.grammar import casefold
-from ..serving.schema import Unreadable
+from ..serving.schema import Column, Unreadable
 from ..wording import listing
 
 _MOST_ROWS = 500_000
@@ -49,6 +49,12 @@ class Columns:
         (chunks := Chunks(words_are_values, blanks_of(self.csv))).add(self.array(name), keep_text)
         return chunks.series().rename(name)
 
+    def typed(self, column: Column, advice: str, keep_text: bool = False) -> pd.Series:
+        try:
+            return column.typed(self.series(column.name, keep_text=keep_text))
+        except Unreadable:
+            raise invalid_data(f"In {self.uri}, {column.name!r} has values that {advice}.") from None
+
 
 def read_columns(part: Part, wanted: Wanted, database: duckdb.DuckDBPyConnection) -> Iterator[Columns]:
     """Deletes the copy afterwards, so that a backlog needs no room."""
@@ -72,8 +78,6 @@ def about(section: str) -> Iterator[None]:
     """The readers' advice names a job's fields, which a release has in these places."""
     try:
         yield
-    except Unreadable as error:
-        raise invalid_data(f"In monitor.{section}: {error}") from None
     except JobError as error:
         message = error.message.replace("data.s3", "monitor.traffic.s3")
         for field in ("csv", "uri"):

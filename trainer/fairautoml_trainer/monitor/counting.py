@@ -115,7 +115,8 @@ class Counter:
         if not (name := self.monitor.traffic.time_column) or columns.is_log:
             return np.full(len(columns), written)
         formats = list(filter(None, [columns.csv.date_format]))
-        moments = Date(name, formats=formats).typed(columns.series(name, keep_text=True))
+        advice = "are no dates; write them as in 2027-01-31, or set data.csv.dateFormat"
+        moments = columns.typed(Date(name, formats=formats), advice, keep_text=True)
         times = (moments.to_numpy("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
         return np.where((times > 0) & (times < written), times, written)  # the others are blanks, or stand for them
 

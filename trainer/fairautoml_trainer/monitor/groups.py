@@ -24,14 +24,13 @@ class Grouper:
         self._names = {name: {"": ""} for name in constrained}
 
     def codes(self, name: str, columns: Columns) -> np.ndarray:
-        attribute, csv = self.attributes[name], columns.csv
-        cells = columns.series(name, words_are_values=not attribute.bins)
-        if attribute.bins:
-            cells = (
-                pd.to_numeric(cells, errors="coerce")
-                if columns.is_log
-                else Number(name, decimal=csv.decimal).typed(cells)
-            )
+        attribute = self.attributes[name]
+        if attribute.bins and not columns.is_log:
+            advice = "are no numbers, which its bins need; set data.csv.decimal or data.csv.nullValues"
+            cells = columns.typed(Number(name, decimal=columns.csv.decimal), advice)
+        else:
+            cells = columns.series(name, words_are_values=not attribute.bins)
+            cells = pd.to_numeric(cells, errors="coerce") if attribute.bins else cells
         places, groups = attribute.groups(cells)
         commonest_first = (
             groups[place] for place in np.argsort(-np.bincount(places, minlength=len(groups)), kind="stable")

@@ -19,6 +19,7 @@ from ..data.sources import csv_parser
 from ..data.sources.parts import Wanted
 from ..data.sources.prefixes import Listed, Prefix
 from ..serving.grammar import casefold
+from ..serving.schema import Unreadable
 from . import kserve
 from .columns import Columns, about, read_columns
 from .counting import Counter, Counts
@@ -201,5 +202,7 @@ class Pass:
             if error.reason.exit_code == EXIT_RETRY and error.reason != Reason.DATA_CHANGING:
                 raise
             self.faults.append(error)
+        except Unreadable as error:
+            self.faults.append(invalid_data(f"The version cannot be run on {uri}: {error}"))
         except (ValueError, TypeError, OverflowError, NotImplementedError) as error:  # whose text may quote a row
             self.faults.append(invalid_data(f"{uri} has a value that cannot be read ({type(error).__name__})."))

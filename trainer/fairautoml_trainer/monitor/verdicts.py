@@ -20,6 +20,8 @@ from .state import MOST_POINTS, Point, State
 from .tracks import RECENT_ROWS, ROWS, Track, Window
 
 _ROWS_TO_EXPECT_TWO_GROUPS = 1000
+_STRAY_SHARE = 0.001
+"""Of rows in groups too small to show, as typing errors make."""
 
 
 def take_in(state: State, counts: Counts, watched: Watched, has_outcomes: bool) -> None:
@@ -106,7 +108,10 @@ def _result(state: State, constraint: Constraint, window: Window) -> ConstraintR
     tail = TAIL if window == "recent" else sequential.tail_for_all_time(min(each.sizes.min() for each in estimates))
     result = constraint.judge(estimates, comparisons, tail).shortened()
     # Only the lifetime's interval can be looked at every day, and it says nothing of those whom it leaves out.
-    is_whole = all(each and len(each[0]) == len(track.groups) for each, track in zip(found, tracks, strict=True))
+    is_whole = all(
+        each and each[1].sizes.sum() >= (1 - _STRAY_SHARE) * track.sums(window)[:, ROWS].sum()
+        for each, track in zip(found, tracks, strict=True)
+    )
     if result.verdict == "Confirmed" and not (window == "lifetime" and is_whole and _covers_most(state, constraint)):
         result.verdict = "Passed"
     return result
