@@ -59,7 +59,7 @@ class WatchedConstraint(StatusModel):
 
 class MonitorStatus(RowCounts):
     breached_at: str | None = None
-    """When the traffic came that raised the alarm. A breach stands for as long as the version is in use."""
+    """The time of the rows that raised the alarm. A breach stands for as long as the version is in use."""
     evidence: float = 0
     """The e-value against the model's being within its limits. At 20 the alarm is raised."""
     worst_constraint: WorstConstraint | None = None
@@ -69,7 +69,7 @@ class MonitorStatus(RowCounts):
     files: int = 0
     """Files that have been read."""
     waiting_files: int = 0
-    """Files that wait for their attributes, outcomes or responses."""
+    """Files that are due, and wait for a table or a response that is behind."""
     changed_files: int = 0
     """Files that were overwritten and not read again, as no id tells their new rows from the old."""
     expired_files: int = 0

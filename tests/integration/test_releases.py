@@ -19,6 +19,7 @@ from tables import loans
 from testbed.manifests import PARITY, kserve_event, manifest
 from testbed.servers import s3_client
 
+pytestmark = pytest.mark.faults
 BY_ID = {"idColumn": "application"}
 OPPORTUNITY = {"attributes": ["sex"], "metric": "EqualOpportunity", "maxDifference": 0.2}
 POLICY = {"constraints": [PARITY], "labels": ["grant", "refuse"], "positiveLabel": "grant"}
@@ -188,7 +189,7 @@ def test_a_pass_that_dies_at_any_write_or_is_overtaken_loses_and_repeats_nothing
 
 
 def test_a_file_that_cannot_be_read_is_named_holds_up_no_other_and_counts_once_it_is_mended(model):
-    model.write("scores.csv", served().assign(served=0.731))
+    model.write("scores.csv", served().assign(served=np.arange(0.731, 1000)))
     model.write("good.csv", served(first_id=1000))
     outcome = model.watch()
     assert (outcome.reason, outcome.monitor.rows, outcome.monitor.unreadable_files) == ("InvalidData", 1000, 1)
@@ -238,6 +239,33 @@ def test_rows_go_by_their_own_time_and_version_where_they_have_them(model):
     model.write("1.csv", rows)
     outcome = model.watch(timeColumn="day", versionColumn="by", since="2020-01-15")
     assert (outcome.monitor.rows, outcome.monitor.of_other_versions) == (500, 1500)
+
+
+def test_a_date_on_which_the_alias_moved_is_charged_to_neither_version(model):
+    model.now = (model.now // DAY + 1.5) * DAY
+    model.watch(timeColumn="day")
+    model.watch(version=2, timeColumn="day")
+    model.write("1.csv", served(3000, 0.5).assign(day=str(pd.Timestamp(model.now, unit="s").date())))
+    assert [model.watch(version=number, timeColumn="day").monitor.rows for number in (2, 1)] == [0, 0]
+
+
+def test_mistakes_in_the_spec_are_named_and_use_up_no_traffic(model):
+    model.write("1.csv", served().drop(columns="sex"))
+    model.write("1.csv", served().rename(columns={"sex": "gender"}), "people")
+    monitor = {"attributes": {"uri": "people"}, "outcomes": {"uri": "outcoms", "delay": "90d"}}
+    assert "monitor.attributes has no column 'sex'" in model.watch(9 * DAY, monitor=monitor, **BY_ID).message
+    assert (
+        "decisionLabels gives 'grunt'" in model.watch(monitor=monitor, decisionLabels={"a": "grunt"}, **BY_ID).message
+    )
+    model.write("1.csv", served().assign(sex=[None, *served().sex[1:]]))  # a blank needs no column there
+    assert model.watch(monitor=monitor, **BY_ID).monitor.without_group == 1
+    model.write("1.csv", served(), "people")
+    outcome = model.watch(monitor=monitor | {"restartToken": 1}, **BY_ID)
+    assert (outcome.monitor.rows, outcome.monitor.unjoined, "outcomes.uri has no files" in outcome.message) == (
+        1000,
+        0,
+        True,
+    )
 
 
 def test_traffic_that_can_no_longer_be_compared_is_no_longer_called_fair(model):

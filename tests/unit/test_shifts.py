@@ -14,6 +14,7 @@ from fairautoml_trainer.pipeline import Progress, split, train
 from tables import job, month_of
 from testbed.manifests import PARITY
 
+pytestmark = pytest.mark.faults
 BY_TIME, UNDATED = {"timeColumn": "month"}, {"exclude": ["grade", "amount", "month"]}
 BEFORE = pd.concat([month_of(month, 3000) for month in range(4)], ignore_index=True)
 AFTER = pd.concat([BEFORE, month_of(4, 3000, shift=1)], ignore_index=True)

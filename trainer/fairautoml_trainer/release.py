@@ -54,7 +54,12 @@ def run_pass(release: FairAutoMLRelease, base: Path, permit: Permit, now: float)
             model.standing = standing.show(server.client, model.name, model.version)
     except JobError as error:
         faults = [error]
-    outcome = _outcome(f"Version {model.version} of {model.name} is @{spec.registry.alias}.", state, refusal, faults)
+    subject = f"Version {model.version} of {model.name} is @{spec.registry.alias}."
+    if model.standing in ("Breached", "FailedRetest") and not (state and state.status.breached_at):
+        subject += f" Its standing in MLflow is {model.standing}."
+    if monitor and monitor.policy and tags.KEY in version.tags:
+        subject += " A job made it, so monitor.policy is not used."
+    outcome = _outcome(subject, state, refusal, faults)
     outcome.model, outcome.monitor = model, state.status if state else None
     return outcome
 
@@ -68,7 +73,7 @@ def _outcome(subject: str, state: State | None, refusal: JobError | None, faults
         reason = faults[0].reason
         lines.insert(len(lines) if state and state.status.breached_at else 0, faults[0].message)
     if state and state.status.breached_at:
-        reason = Reason.BREACHED
+        reason, lines = Reason.BREACHED, [*lines, "Retrain on a table that has the latest rows, and release that."]
     if refusal:
         reason, lines = reason if reason.exit_code == EXIT_RETRY else refusal.reason, [refusal.message, *lines]
     return ReleaseOutcome.ended(reason, " ".join(lines))

@@ -37,13 +37,15 @@ class TrafficSpec(SpecModel):
     was made."""
     id_column: Text | None = None
     """Rows with the same value here count once, and attributes and outcomes are joined by it. Where people apply again,
-    name the person. By default the version's data.idColumn, if the traffic has it."""
+    name the person. By default the version's data.idColumn, if the traffic has it and nothing is joined."""
     time_column: Text | None = None
-    """The date or moment of each decision. Without it, a row dates from when its file was written."""
+    """The date or moment of each decision, in UTC unless it has a zone. Without it, a row dates from when its file was
+    written."""
     version_column: Text | None = None
-    """The version that made each decision. Without it, a row belongs to the version that had the alias at its time."""
+    """The number of the version that made each decision, as in 3 or v3. Without it, a row belongs to the version
+    that had the alias at its time."""
     since: Moment | None = None
-    """Earlier rows are left out, as in 2027-01-31 or 2027-01-31T12:00:00Z."""
+    """Earlier rows are left out, as in 2027-01-31 or 2027-01-31T12:00:00Z. An edit counts afresh."""
     max_silence: Period | None = None
     """How long there may be no new row before the traffic counts as stopped. By default three days, or twice the time
     between two passes if that is longer."""
@@ -116,9 +118,10 @@ class MonitorSpec(SpecModel):
     outcomes: OutcomesSpec | None = None
     """What became of the people. Without it, the constraints that need labels are not watched."""
     policy: PolicySpec | None = None
-    """What a version that no job made is held to. A job's version has its own constraints and groups."""
+    """What a version that no job made is held to. A job's version has its own constraints and groups. An edit
+    counts afresh."""
     retrain: ObjectName | None = None
-    """A FairAutoMLSchedule in this namespace, which a breach starts."""
+    """A FairAutoMLSchedule in this namespace, which a breach starts. Ignored outside a cluster."""
     restart_token: IntOrString | None = None
     """A new value drops the counts and any breach, and reads the traffic again: for when the traffic was wrong."""
 

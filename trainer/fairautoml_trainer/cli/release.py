@@ -29,7 +29,7 @@ def run(release: FairAutoMLRelease, base: Path, link: PodLink, summary_to: Conso
         summary_to.print(_table(monitor))
     summary_to.print(f"{outcome.reason}: {outcome.message}", soft_wrap=True)
     if monitor and monitor.rows:
-        where = f"The version's description in MLflow links to its history: runs:/{monitor.run_id}/{PAGE}"
+        where = f"Each group's figures are in {PAGE} of the MLflow run {monitor.run_id}; the version links to it."
         summary_to.print(f"\n{where}", soft_wrap=True)
     return outcome
 

@@ -18,6 +18,7 @@ from ..audit.answers import UnreadableAnswers, decisions_of, readable_labels
 from ..data.sources.parts import Wanted
 from ..data.target import is_filled
 from ..fairness.constraint import Constraint
+from ..fairness.estimates import MIN_REPORTED_PEOPLE
 from ..fairness.limits import MaxLoss
 from ..fairness.metrics import Comparison
 from ..samples import Sample
@@ -33,8 +34,8 @@ from .policy import Decider, Watched
 from .spans import DAY, Spans
 from .tracks import SUMS
 
-SideTable = Callable[[str, list[str]], Iterator[Columns]]
-"""Reads those columns of monitor.attributes or monitor.outcomes."""
+SideTable = Callable[[str, str, bool], Iterator[Columns]]
+"""Reads the id and that column of monitor.attributes or monitor.outcomes; and if it must have it, checks that."""
 
 
 @dataclass
@@ -66,6 +67,11 @@ class Counter:
 
     def __post_init__(self) -> None:
         self._grouper, self._attributes = Grouper(self.watched.spec.fairness), dict[str, Lookup]()
+        target, labels = self.watched.target, self.monitor.traffic.decision_labels.values()
+        known = {"", *(each for own in readable_labels(target) for each in own)}
+        if target.classes and (unknown := [each for each in labels if casefold(spell(each)) not in known]):
+            message = f"monitor.traffic.decisionLabels gives {listing(unknown)}"
+            raise invalid_spec(f"{message}, but the model's labels are {listing(target.labels)}.")
         self.id_column = self.monitor.traffic.id_column or self.watched.spec.data.id_column
 
     @cached_property
@@ -82,7 +88,7 @@ class Counter:
     ) -> tuple[Counts, IdSet]:
         """A file is counted as it comes for the rates that need no outcome, and at outcomes.delay for the others."""
         times, hashes = self._times(columns, written), self._hashes(columns)
-        is_ours = self._are_of_this_version(columns, times) & ~self.others.holds(hashes)
+        is_ours = self._are_of_this_version(columns, times, written) & ~self.others.holds(hashes)
         decisions = self._decisions(columns, is_ours)
         decided = np.flatnonzero(is_ours & ~np.isnan(decisions))
         ids, is_first = ids.with_new(hashes[decided])
@@ -120,19 +126,26 @@ class Counter:
         times = (moments.to_numpy("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
         return np.where((times > 0) & (times < written), times, written)  # the others are blanks, or stand for them
 
-    def _are_of_this_version(self, columns: Columns, times: np.ndarray) -> np.ndarray:
+    def _are_of_this_version(self, columns: Columns, times: np.ndarray, written: float) -> np.ndarray:
         if not (name := self.monitor.traffic.version_column) or columns.is_log:
-            return self.spans.hold(times)
+            return self.spans.hold(times, np.where(times % DAY, times, np.minimum(times + DAY - 1, written)))  # a date
         codes, versions = spellings(columns.series(name))
-        return (np.array(versions) == self.spans.version)[codes] & (times >= self.spans.since)
+        return (np.char.lstrip(versions, "vV") == self.spans.version)[codes] & (times >= self.spans.since)
 
     def _decisions(self, columns: Columns, is_ours: np.ndarray) -> np.ndarray:
         traffic = self.monitor.traffic
         if name := kserve.DECISION if columns.is_log else traffic.decision_column:
-            return self._coded(columns, name, "monitor.traffic.decisionLabels", traffic.decision_labels, is_ours)
+            return self._coded(
+                columns, name, "map them in monitor.traffic.decisionLabels", traffic.decision_labels, is_ours
+            )
         assert self.decider
         as_text = set(map(casefold, self.watched.spec.data.categorical))
         names = self.decider.columns or list(columns.spellings.values())
+        if missing := [each for each in names if each not in columns]:
+            advice = "add them, or if it has the decisions, name monitor.traffic.decisionColumn"
+            raise JobError(
+                Reason.COLUMN_NOT_FOUND, f"{columns.uri} lacks the version's inputs {listing(missing)}; {advice}."
+            )
         frame = pd.DataFrame({each: columns.series(each, keep_text=casefold(each) in as_text) for each in names})
         decisions = np.full(len(columns), np.nan)
         if is_ours.any():
@@ -140,7 +153,7 @@ class Counter:
         return decisions
 
     def _coded(
-        self, columns: Columns, name: str, field: str, labels: dict[str, int | str], matters: np.ndarray
+        self, columns: Columns, name: str, advice: str, labels: dict[str, int | str], matters: np.ndarray
     ) -> np.ndarray:
         """Class codes or numbers, with NaN for a blank."""
         target, cells = self.watched.target, columns.series(name, words_are_values=self.watched.target.classes > 2)
@@ -163,7 +176,9 @@ class Counter:
                 coded[matters] = decisions_of(cells[matters], target, matters.sum())
         except UnreadableAnswers:
             kind = f"none of the model's labels, {listing(target.labels)}" if target.classes else "no numbers"
-            raise invalid_data(f"In {columns.uri}, {name!r} has values that are {kind}; see {field}.") from None
+            counts = cells[matters].value_counts()  # a value of few rows could point at them
+            common = listing(counts.index[counts >= MIN_REPORTED_PEOPLE]) or "others"
+            raise invalid_data(f"In {columns.uri}, some values of {name!r} ({common}) are {kind}; {advice}.") from None
         return coded
 
     def _groups(
@@ -177,27 +192,29 @@ class Counter:
                 raise JobError(Reason.COLUMN_NOT_FOUND, f"{columns.uri} lacks the attribute {name!r}; {advice}.")
             own = self._grouper.codes(name, columns)[chosen] if name in columns else np.zeros(len(chosen), np.int16)
             if self.monitor.attributes and (is_blank := own == BLANK).any():
-                own[is_blank] = self._attribute(name).find(hashes[is_blank], BLANK)
+                own[is_blank] = self._attribute(name, is_needed=name not in columns).find(hashes[is_blank], BLANK)
                 is_unjoined |= own == BLANK
             codes[name] = own
         return codes, is_unjoined
 
-    def _attribute(self, name: str) -> Lookup:
+    def _attribute(self, name: str, is_needed: bool) -> Lookup:
         if name not in self._attributes:
             with about("attributes"):
-                batches = (each for each in self.side_table("attributes", [name]) if name in each)
-                parts = ((self._hashes(each), self._grouper.codes(name, each)) for each in batches)
+                parts = (
+                    (self._hashes(each), self._grouper.codes(name, each))
+                    for each in self.side_table("attributes", name, is_needed)
+                )
                 self._attributes[name] = Lookup.of(parts, lambda codes: codes != BLANK)
         return self._attributes[name]
 
     @cached_property
     def _outcomes(self) -> Lookup:
         assert self.monitor.outcomes
-        name, field = self.monitor.outcomes.column or self.watched.spec.data.target, "monitor.outcomes.column"
+        name, advice = self.monitor.outcomes.column or self.watched.spec.data.target, "spell the outcomes so"
         with about("outcomes"):
             parts = (
-                (self._hashes(each), self._coded(each, name, field, {}, np.ones(len(each), bool)))
-                for each in self.side_table("outcomes", [name])
+                (self._hashes(each), self._coded(each, name, advice, {}, np.ones(len(each), bool)))
+                for each in self.side_table("outcomes", name, True)
             )
             return Lookup.of(parts, np.isfinite)
 

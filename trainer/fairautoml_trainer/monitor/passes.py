@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -80,6 +80,7 @@ class Pass:
     now: float
     faults: list[JobError] = field(default_factory=list)
     """A file that cannot be read holds up no other, and is tried again."""
+    _waits: list[str] = field(default_factory=list)
 
     def run(self) -> None:
         """Brings the state up to date."""
@@ -102,6 +103,7 @@ class Pass:
             needs_outcomes = any(each.needs_outcomes for own in constraints for each in own.comparisons)
             state.idle_until = self._read_cohorts() if monitor.outcomes and needs_outcomes else None
         take_in(state, self._counts, self.watched, monitor.outcomes is not None)
+        state.notes += [*self._waits[:1], *self._outcome_notes()]
         state.status.files, state.status.unreadable_files = len(self._ledger.entries), len(self.faults)
         state.ledger, state.listing = self._ledger.store(self.blobs, self.scratch), self.traffic.listing
         if self.faults or state.status.waiting_files:
@@ -175,7 +177,10 @@ class Pass:
         half_the_usual = own.rows * (1 - status.unjoined / max(status.rows, 1)) / 2
         is_behind = 0 < own.matured == own.without_outcome if is_mature else own.rows - own.unjoined < half_the_usual
         if is_behind and self.now - max(file.modified for file in files) < _PATIENCE + self._delay * is_mature:
-            self.state.status.waiting_files += len(files)
+            status.waiting_files += len(files)
+            found, among = (0, own.matured) if is_mature else (own.rows - own.unjoined, own.rows)
+            table = "outcomes" if is_mature else "attributes"
+            self._waits.append(f"Of {among:,} ids that are due, monitor.{table} has {found:,}; they wait up to a week.")
             return False
         self._counts.add(counts)
         self._ids = ids
@@ -183,15 +188,30 @@ class Pass:
             self._ledger.entries[self._ledger.key_of(file)].matured = True
         return True
 
-    def _side_table(self, section: str, names: list[str]) -> Iterator[Columns]:
-        monitor = self.traffic.monitor
-        own, named = getattr(monitor, section), [monitor.traffic.id_column or "", *names]
-        prefix, wanted = (
-            Prefix(own.uri, monitor.traffic.s3, self.traffic.base),
-            Wanted(own.csv, named, only={*map(casefold, named)}),
+    def _side_table(self, section: str, name: str, is_needed: bool) -> Iterator[Columns]:
+        """Some of its files may be of other columns."""
+        named, prefix, has_it = (
+            [self.traffic.monitor.traffic.id_column or "", name],
+            self._prefix_of(section),
+            set[bool](),
         )
+        wanted = Wanted(getattr(self.traffic.monitor, section).csv, named, only={*map(casefold, named)})
         for file in prefix.files:
-            yield from read_columns(prefix.fetch(file, self.scratch), wanted, self._database)
+            for columns in read_columns(prefix.fetch(file, self.scratch), wanted, self._database):
+                has_it.add(name in columns)
+                yield from [columns] * (name in columns)
+        if is_needed and has_it == {False}:
+            raise JobError(Reason.COLUMN_NOT_FOUND, f"The table of monitor.{section} has no column {name!r}.")
+
+    def _prefix_of(self, section: str) -> Prefix:
+        return Prefix(getattr(self.traffic.monitor, section).uri, self.traffic.monitor.traffic.s3, self.traffic.base)
+
+    def _outcome_notes(self) -> list[str]:
+        """A wrong URI must not go unseen until the first cohort is due."""
+        with suppress(JobError):
+            if not self.traffic.monitor.outcomes or self._prefix_of("outcomes").files:
+                return []
+        return ["monitor.outcomes.uri has no files that can be listed as yet."]
 
     @contextmanager
     def _setting_faults_aside(self, uri: str) -> Iterator[None]:

@@ -11,6 +11,7 @@ from fairautoml_api.base import digest
 from fairautoml_api.errors import JobError, invalid_spec
 from fairautoml_api.resource import validate
 from fairautoml_api.spec import JobSpec, ReleaseSpec
+from fairautoml_api.status import Reason
 
 from ..data.target import code_target
 from ..fairness.constraint import Constraint
@@ -78,6 +79,7 @@ class Watched:
             return cls.of(validate(JobSpec, spec), policy.labels)
         except JobError as error:
             message = error.message.replace("data.", "monitor.policy.").replace("fairness.", "monitor.policy.")
+            message += " Or set the labels." * (error.reason == Reason.LABEL_NOT_FOUND)
             raise invalid_spec(message.replace(repr(_LABELS), "monitor.policy.labels")) from None
 
     def first_groups(self, constraint: Constraint) -> list[str]:

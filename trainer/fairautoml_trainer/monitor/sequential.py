@@ -15,7 +15,8 @@ _EXCESSES = np.array([0.005, 0.01, 0.02, 0.04, 0.08, 0.16])[:, None, None]
 """One bet is tuned to each, at rates near a half."""
 _SHARES_AT_STAKE = np.array([0.005, 0.015, 0.04, 0.1, 0.25, 0.5])
 BETS = len(_SHARES_AT_STAKE)
-_HALF_PAID_IN_BY = 100
+_SHARES_HALF_PAID_IN_BY = {4: 0.2, 100: 0.8}
+"""By batch. A life of monthly batches is short, and one of daily batches long."""
 _GUESSES_WITHOUT_A_PAST = 0.03, 0.15, 0.5, 0.85, 0.97
 _MOST_LOG_WEALTH = 50.0
 _ROWS_OF_THE_TIGHTEST_BOUND = 100
@@ -23,7 +24,7 @@ _ROWS_OF_THE_TIGHTEST_BOUND = 100
 
 def money_for(batch: int) -> float:
     """For the batches from 0 on, these add up to 1."""
-    return _HALF_PAID_IN_BY / ((_HALF_PAID_IN_BY + batch) * (_HALF_PAID_IN_BY + batch + 1))
+    return sum(share * half / ((half + batch) * (half + batch + 1)) for half, share in _SHARES_HALF_PAID_IN_BY.items())
 
 
 def settle(wealth: np.ndarray, money: float, open_bets: np.ndarray, log_gains: np.ndarray) -> np.ndarray:

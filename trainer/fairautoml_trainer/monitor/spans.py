@@ -17,10 +17,9 @@ class Spans:
     made: float
     """When the version was registered."""
 
-    def hold(self, times: np.ndarray) -> np.ndarray:
-        return np.logical_or.reduce([(start <= times) & (times < end) for start, end in self.periods]) & (
-            times >= self.since
-        )
+    def hold(self, times: np.ndarray, at_the_latest: np.ndarray | None = None) -> np.ndarray:
+        last = times if at_the_latest is None else at_the_latest
+        return np.logical_or.reduce([(max(start, self.since) <= times) & (last < end) for start, end in self.periods])
 
 
 def moment(seconds: float) -> str:

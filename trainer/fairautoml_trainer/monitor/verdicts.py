@@ -141,4 +141,4 @@ def _notes(state: State, watched: Watched, has_outcomes: bool) -> Iterator[str]:
     if status.undecided:
         yield f"{status.undecided:,} rows have no decision."
     if status.of_other_versions:
-        yield f"{status.of_other_versions:,} rows are not this version's."
+        yield f"{status.of_other_versions:,} rows are left out as another version's, or as from before traffic.since."

@@ -24,15 +24,18 @@ def headline(state: State) -> str:
         return f"{found}, beyond what chance explains{_figures(worst)}."
     if not shows_no_breach(state):
         return f"{status.rows:,} served decisions have been counted, but say nothing of the present."
-    return f"{status.rows:,} served decisions show no breach{_figures(worst)}."
+    return f"{status.rows:,} served decisions have raised no alarm{_figures(worst)}."
 
 
 def remarks(state: State) -> list[str]:
     status, notes = state.status, list(state.notes)
+    figures = (own for each in status.constraints for own in (each.recent, each.lifetime) if own)
+    if not status.breached_at and any(own.verdict == "Failed" for own in figures):
+        notes.insert(0, "The figures are outside a limit, though not yet by enough for the alarm.")
     if status.waiting_files:
-        notes.append(f"{status.waiting_files:,} files wait for their attributes, outcomes or responses.")
+        notes.append(f"Files that wait to be joined: {status.waiting_files:,}.")
     if status.unreadable_files:
-        notes.append(f"{status.unreadable_files:,} files could not be read.")
+        notes.append(f"Files that could not be read: {status.unreadable_files:,}.")
     if status.changed_files:
         notes.append(f"{status.changed_files:,} files were overwritten, and without an idColumn are not read again.")
     if status.traffic_stopped:

@@ -40,9 +40,15 @@ class MonitorStore:
         assert monitor
         self._release, self._server, self._client, self._scratch = release, server, server.client, scratch
         self._version, self._source = version, digest(release.full_name)
-        # Counts under another policy are of something else.
+        # Counts under another policy, or from another day on, are of something else.
         policy = monitor.policy if monitor.policy and tags.KEY not in version.tags else None
-        self._key = digest([monitor.restart_token, policy and policy.model_dump(mode="json", exclude_defaults=True)])
+        self._key = digest(
+            [
+                monitor.restart_token,
+                monitor.traffic.since,
+                policy and policy.model_dump(mode="json", exclude_defaults=True),
+            ]
+        )
         self._stored = self._pointer_of(version)
         self._pointer = self._stored.model_copy() if self._stored.key == self._key else _Pointer(key=self._key)
         self._needed, self._retired, self._root = set[str](), list[str](), ""

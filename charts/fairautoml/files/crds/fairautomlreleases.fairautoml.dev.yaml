@@ -157,7 +157,7 @@ spec:
                         maxLength: 253
                         minLength: 1
                         type: string
-                        description: Rows with the same value here count once, and attributes and outcomes are joined by it. Where people apply again, name the person. By default the version's data.idColumn, if the traffic has it.
+                        description: Rows with the same value here count once, and attributes and outcomes are joined by it. Where people apply again, name the person. By default the version's data.idColumn, if the traffic has it and nothing is joined.
                       timeColumn:
                         allOf:
                         - anyOf:
@@ -170,7 +170,7 @@ spec:
                         maxLength: 253
                         minLength: 1
                         type: string
-                        description: The date or moment of each decision. Without it, a row dates from when its file was written.
+                        description: The date or moment of each decision, in UTC unless it has a zone. Without it, a row dates from when its file was written.
                       versionColumn:
                         allOf:
                         - anyOf:
@@ -183,12 +183,12 @@ spec:
                         maxLength: 253
                         minLength: 1
                         type: string
-                        description: The version that made each decision. Without it, a row belongs to the version that had the alias at its time.
+                        description: The number of the version that made each decision, as in 3 or v3. Without it, a row belongs to the version that had the alias at its time.
                       since:
                         maxLength: 20
                         pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}Z)?$
                         type: string
-                        description: Earlier rows are left out, as in 2027-01-31 or 2027-01-31T12:00:00Z.
+                        description: Earlier rows are left out, as in 2027-01-31 or 2027-01-31T12:00:00Z. An edit counts afresh.
                       maxSilence:
                         maxLength: 20
                         pattern: ^([0-9]{1,5}[dhms])+$
@@ -743,12 +743,12 @@ spec:
                     - fieldPath: .constraints
                       message: 'Regression has no rates to compare: use metric BoundedGroupLoss'
                       rule: self.?task.orValue('') != 'Regression' || self.constraints.all(c, !(c.metric in ['DemographicParity', 'EqualizedOdds', 'EqualOpportunity', 'FalsePositiveRateParity']))
-                    description: What a version that no job made is held to. A job's version has its own constraints and groups.
+                    description: What a version that no job made is held to. A job's version has its own constraints and groups. An edit counts afresh.
                   retrain:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
-                    description: A FairAutoMLSchedule in this namespace, which a breach starts.
+                    description: A FairAutoMLSchedule in this namespace, which a breach starts. Ignored outside a cluster.
                   restartToken:
                     allOf:
                     - anyOf:
@@ -1059,7 +1059,7 @@ spec:
                     type: integer
                   breachedAt:
                     type: string
-                    description: When the traffic came that raised the alarm. A breach stands for as long as the version is in use.
+                    description: The time of the rows that raised the alarm. A breach stands for as long as the version is in use.
                   evidence:
                     description: "The e-value against the model's being within its limits. At 20 the alarm is raised. Default: 0."
                     type: number
@@ -1087,7 +1087,7 @@ spec:
                     description: 'Files that have been read. Default: 0.'
                     type: integer
                   waitingFiles:
-                    description: 'Files that wait for their attributes, outcomes or responses. Default: 0.'
+                    description: 'Files that are due, and wait for a table or a response that is behind. Default: 0.'
                     type: integer
                   changedFiles:
                     description: 'Files that were overwritten and not read again, as no id tells their new rows from the old. Default: 0.'
