@@ -68,5 +68,5 @@ def test_an_upgrade_renews_the_crds_and_an_uninstall_keeps_them_and_their_resour
     install_chart(cluster, "system", *VALUES, verb="upgrade")
     cluster.helm("uninstall", "fairautoml", "-n", "system")
     schemas = [crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] for crd in cluster.get("crd")["items"]]
-    assert ["suspend" in schema["properties"]["spec"]["properties"] for schema in schemas] == [True, True]
+    assert ["suspend" in schema["properties"]["spec"]["properties"] for schema in schemas] == [True, True, True]
     assert cluster.teams["served"].resource("fairjob/kept")["spec"]
