@@ -20,7 +20,7 @@ from ..serving.grammar import casefold
 from ..serving.schema import Column, Unreadable
 from ..wording import listing
 
-_MOST_ROWS = 500_000
+_MOST_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ def read_columns(part: Part, wanted: Wanted, database: duckdb.DuckDBPyConnection
     finally:
         for copy in (part.copy, part.copy.with_suffix(".text")):
             copy.unlink(missing_ok=True)
+        pa.default_memory_pool().release_unused()
 
 
 @contextmanager
