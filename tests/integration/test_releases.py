@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import subprocess
 
 import mlflow
 import numpy as np
@@ -17,7 +19,8 @@ from fairautoml_trainer.monitor.passes import Pass
 from releases import DAY, InUse, served
 from tables import loans
 from testbed.manifests import PARITY, kserve_event, manifest
-from testbed.servers import s3_client
+from testbed.programs import ROOT
+from testbed.servers import BIN, s3_client
 
 pytestmark = pytest.mark.faults
 BY_ID = {"idColumn": "application"}
@@ -350,3 +353,16 @@ def test_a_model_that_no_job_made_is_run_only_with_consent_and_held_to_a_cap_on_
     assert "would run its code" in model.run(**settings).message
     outcome = model.run(**settings, registry={"allowForeignModel": True})
     assert (outcome.reason, lifetime(outcome).value) == ("Breached", 9)
+
+
+def test_the_readmes_example_shows_a_breach_in_the_months_that_shifted(tmp_path):
+    def run(example):
+        command = [BIN / "fairautoml", "run", "--json", ROOT / "examples" / example]
+        own = {name: value for name, value in os.environ.items() if not name.endswith(("TRACKING_URI", "REGISTRY_URI"))}
+        done = subprocess.run(command, cwd=tmp_path, env=own, capture_output=True, text=True)
+        return done.returncode, json.loads(done.stdout)
+
+    assert run("adult.yaml")[0] == 0
+    code, status = run("release.yaml")
+    assert (code, status["reason"], status["monitor"]["rows"]) == (3, "Breached", 15_000)
+    assert status["monitor"]["breachedAt"] >= "2026-04"
